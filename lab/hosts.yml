@@ -36,4 +36,4 @@ hosts:
   hgx: {address: 10.213.77.33, cards: [A100, A100], switches: 6}
   secure: {address: 10.213.77.34, cards: [T4], faults: [secure-boot]}
   desk: {address: 10.213.77.35, cards: [T4], faults: [display]}
-  node: {address: 10.213.77.101, cards: [T4], count: 6}
+  node: {address: 10.213.77.101, cards: [T4], count: 21}

@@ -2,9 +2,9 @@
 
 import argparse
 
-from tests.bench import figures, planning, runs
+from tests.bench import demo, figures, growth, planning
 
-GROUPS = {"planning": planning.figures, "demo": runs.demo}
+GROUPS = {"planning": planning.figures, "demo": demo.figures, "growth": growth.figures}
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
 parser.add_argument("--only", action="append", choices=GROUPS, help="measure this group; may be repeated")

@@ -1,0 +1,30 @@
+"""A converged run and a class switch, on the demo's hosts."""
+
+import json
+from collections import defaultdict
+from functools import partial
+
+from tests.bench.figures import Figure
+from tests.bench.runs import bare, converged, seconds_cordoned
+from tests.scenarios.harness import ROOT, module_calls
+
+
+def figures(repeats):
+    hosts = ("cp1", "gpu1", "gpu2", "share1", "volc1")
+    with bare(*hosts) as fleet:
+        (fleet.folder / "hosts.ini").write_text((ROOT / "inventories/lab/hosts.ini").read_text())
+        empty = fleet.folder / "empty.yml"
+        empty.write_text(json.dumps([{"hosts": "all", "become": True, "gather_facts": True}]))
+        fleet.succeeds()
+        site, base = defaultdict(list), defaultdict(list)
+        for _ in range(repeats):
+            converged(base, fleet, playbook=str(empty))
+            before = {host: module_calls(host) for host in hosts}
+            converged(site, fleet)
+            site["calls"].append(max(module_calls(host) - before[host] for host in hosts))
+        yield Figure("Converged site.yml, against gathering facts", "s", site["s"], base["s"], ratio=4)
+        yield Figure("  module calls on a host", "calls", site["calls"], limit=3)
+        classes = ["gpushare", "volcano", "mps", "exclusive"]
+        switch = partial(fleet.succeeds, "--limit", "gpu1", playbook="switch_class")
+        cordoned = [seconds_cordoned("gpu1", partial(switch, gpu_new_class=name)) for name in classes]
+        yield Figure("Cordoned in a class switch", "s", cordoned, limit=45)
