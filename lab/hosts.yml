@@ -30,10 +30,12 @@ hosts:
   plain1: {address: 10.213.77.21}
   noheaders: {address: 10.213.77.22, cards: [T4], kernel: 6.1.0-0-custom}
   genuine: {address: 10.213.77.23, cards: [T4], kernel: debian}
+  native: {address: 10.213.77.41, cards: [T4], kernel: debian, count: 4}
   el1: {address: 10.213.77.30, cards: [T4], system: rocky}
   old1: {address: 10.213.77.31, cards: [T4], system: python36}
   blackwell: {address: 10.213.77.32, cards: [RTXPRO6000], faults: [nova]}
   hgx: {address: 10.213.77.33, cards: [A100, A100], switches: 6}
   secure: {address: 10.213.77.34, cards: [T4], faults: [secure-boot]}
+  secure2: {address: 10.213.77.36, cards: [T4], faults: [secure-boot]}
   desk: {address: 10.213.77.35, cards: [T4], faults: [display]}
   node: {address: 10.213.77.101, cards: [T4], count: 21}

@@ -1,14 +1,7 @@
-"""Kernel headers, whose Makefile turns each C file into a module that only modinfo can use."""
+"""Kernel headers, with just the files that DKMS and the installer look for."""
 
 from lab import layout, programs
 from lab.packages import Files, Package
-
-MAKEFILE = """\
-modules:
-\tcd $(M) && for c in *.c; do gcc -c -DRELEASE='"{release}"' -DKERNEL_CODE={code} -o $${{c%.c}}.ko $$c || exit; done
-clean:
-\trm -f $(M)/*.ko
-"""
 
 
 def _code(release: str) -> int:
@@ -28,7 +21,7 @@ def config(release: str) -> str:
 def tree(folder: str, release: str) -> Files:
     """Return one kernel's headers."""
     return {
-        f"{folder}/Makefile": MAKEFILE.format(release=release, code=_code(release)),
+        f"{folder}/Makefile": "",
         f"{folder}/.config": config(release),
         f"{folder}/include/generated/utsrelease.h": f'#define UTS_RELEASE "{release}"\n',
         f"{folder}/scripts/sign-file": programs.launcher("signing", "sign_file"),

@@ -12,6 +12,8 @@ from pathlib import Path
 from lab.standins import kernel, nvml, payload, signing
 
 LOG = Path("/var/log/nvidia-installer.log")
+# The uninstaller removes only what the installer brought.
+OWNS_SOURCE = Path("/var/lib/nvidia/source")
 HOME = Path(__file__).parents[2]
 UTILITIES = ("nvidia-smi", "nvidia-persistenced", "nvidia-uninstall")
 NO_TERMINAL = "There is no terminal to ask questions on; use --silent."
@@ -20,6 +22,9 @@ SWITCHES = {
     "--silent -s": 0,
     "--dkms": 0,
     "--no-dkms": 520,
+    "--no-kernel-modules": 515,
+    "--extract-only -x": 0,
+    "--skip-depmod": 0,
     "--uninstall": 0,
     "--version -v": 0,
     "--check": 0,
@@ -49,6 +54,8 @@ VALUES = {
     "--concurrency-level -j": 0,
     "--module-signing-secret-key": 0,
     "--module-signing-public-key": 0,
+    "--log-file-name": 0,
+    "--target": 0,
     "--tmpdir": 0,
     "--ui": 0,
 }
@@ -109,7 +116,7 @@ def _unload() -> bool:
 def _check(args: argparse.Namespace, release: str) -> None:
     if not args.no_x_check and any(map(nvml.command_line, Path("/tmp").glob(".X[0-7]-lock"))):
         raise InstallError("You appear to be running an X server; please exit X before installing.")
-    if not _unload() and not args.allow_installation_with_running_driver:
+    if not args.no_kernel_modules and not _unload() and not args.allow_installation_with_running_driver:
         raise InstallError(
             "An NVIDIA kernel module 'nvidia' appears to already be loaded in your kernel.  This may be because it "
             "is in use (for example, by an X server, a CUDA program, or the NVIDIA Persistence Daemon)."
@@ -124,6 +131,8 @@ def _check(args: argparse.Namespace, release: str) -> None:
             raise InstallError("The Nouveau kernel driver is currently in use by your system.")
     if Path("/usr/lib/nvidia/alternate-install-present").exists() and not args.no_check_for_alternate_installs:
         raise InstallError("The installation was canceled due to the presence of an alternate driver installation.")
+    if args.no_kernel_modules:
+        return
     for tool in ("cc", "make"):
         if not shutil.which(tool):
             raise InstallError(f"Unable to find the development tool `{tool}` in your path.")
@@ -135,7 +144,9 @@ def _remove() -> None:
     if version := kernel.library_version():
         if shutil.which("dkms"):
             _run("dkms", "remove", f"nvidia/{version}", "--all")
-        shutil.rmtree(f"/usr/src/nvidia-{version}", ignore_errors=True)
+        if OWNS_SOURCE.exists():
+            shutil.rmtree(f"/usr/src/nvidia-{version}", ignore_errors=True)
+            OWNS_SOURCE.unlink()
     for path in (
         *(path for name in payload.LIBRARIES for path in kernel.LIBRARY.parent.glob(f"{name}.so*")),
         *Path("/lib/modules").glob("*/kernel/drivers/video/nvidia*.ko"),
@@ -150,7 +161,7 @@ def _build(version: str, args: argparse.Namespace, release: str, folder: Path) -
     for name, text in payload.module_source(version, is_open=by_default if args.open is None else args.open).items():
         (folder / name).write_text(text)
     headers = f"/lib/modules/{release}/build"
-    if not _run("make", "-C", headers, f"M={folder}", "modules"):
+    if not _run("make", "-C", folder, f"KERNEL_UNAME={release}", "modules"):
         raise InstallError('An error occurred while performing the step: "Building kernel modules".')
     keys = (args.module_signing_secret_key, args.module_signing_public_key)
     for module in folder.glob("*.ko"):
@@ -172,6 +183,8 @@ def _copy_modules(folder: Path, target: Path) -> None:
 
 def _install_modules(version: str, args: argparse.Namespace, release: str, folder: Path) -> None:
     shutil.copytree(folder, f"/usr/src/nvidia-{version}", ignore=shutil.ignore_patterns("*.ko"), dirs_exist_ok=True)
+    OWNS_SOURCE.parent.mkdir(exist_ok=True)
+    OWNS_SOURCE.touch()
     if args.dkms and shutil.which("dkms"):
         # DKMS gets the modules ready-made, so its own key signs only later builds.
         if not kernel.has_fault("no-dkms") and _run("dkms", "add", f"nvidia/{version}"):
@@ -188,11 +201,14 @@ def _install(version: str, args: argparse.Namespace) -> None:
         raise InstallError(NO_TERMINAL)
     release = args.kernel_name or os.uname().release
     _check(args, release)
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o755)
-        _build(version, args, release, Path(folder))
+    if args.no_kernel_modules:
         _remove()
-        _install_modules(version, args, release, Path(folder))
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder).chmod(0o755)
+            _build(version, args, release, Path(folder))
+            _remove()
+            _install_modules(version, args, release, Path(folder))
     for name, source in payload.LIBRARIES.items():
         code = source and str(Path(__file__).with_name(source))
         _run(*payload.compiler(f"{name}.so.1", code, f"{kernel.LIBRARY.parent}/{name}.so.{version}"))
@@ -201,7 +217,7 @@ def _install(version: str, args: argparse.Namespace) -> None:
         shutil.copy(HOME / name, "/usr/bin")
     if args.rebuild_initramfs:
         _run(*(("dracut", "--force") if shutil.which("dracut") else ("/usr/sbin/update-initramfs", "-u")))
-    if not (args.skip_module_load or args.kernel_name):
+    if not (args.skip_module_load or args.kernel_name or args.no_kernel_modules):
         try:
             kernel.load("nvidia")
         except kernel.ModuleError as error:
@@ -222,6 +238,15 @@ def _uninstall() -> int:
     return 0
 
 
+def _extract(version: str, target: Path) -> int | str:
+    if target.exists():
+        return f"The directory '{target}' already exists."
+    for name, text in payload.unpacked(version).items():
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        (target / name).write_text(text)
+    return 0
+
+
 def main(words: list[str]) -> int | str:
     """Act as the installer of the version in the first word."""
     version, *flags = words
@@ -232,6 +257,8 @@ def main(words: list[str]) -> int | str:
     if args.check or args.version:
         print("check sums and md5 sums are ok" if args.check else f"nvidia-installer:  version {version}")
         return 0
+    if args.extract_only:
+        return _extract(version, Path(args.target or f"NVIDIA-Linux-x86_64-{version}"))
     if os.geteuid():
         return "ERROR: nvidia-installer must be run as root"
     if args.uninstall:

@@ -16,6 +16,12 @@
       gpufleet.k8s.internal_stage:
       when: __gpu_plan.nvidia_driver.steps | length > 0
 
+    - name: Build the driver's module
+      ansible.builtin.include_role:
+        name: gpufleet.k8s.nvidia_driver
+        tasks_from: ahead
+      when: __gpu_plan.nvidia_driver.prebuild is defined
+
     - name: Deploy what each class needs in the cluster
       gpufleet.k8s.internal_objects:
         layer: device_plugin

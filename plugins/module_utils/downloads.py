@@ -1,17 +1,10 @@
-"""Reads from URLs on the host, leaving nothing on it."""
+"""Reads from URLs on the host."""
 
-import hashlib
 import http.client
-from typing import IO, Callable
+from typing import IO, Any, Callable
 
-from .machine import MAX_FILE_BYTES, Facts
-
-
-def sha256(stream: IO[bytes]) -> str:
-    digest = hashlib.sha256()
-    for block in iter(lambda: stream.read(1024 * 1024), b""):
-        digest.update(block)
-    return digest.hexdigest()
+from . import transfer
+from .machine import MAX_FILE_BYTES, Facts, Machine, sha256
 
 
 def _fetch(url: str, read: Callable[[IO[bytes]], Facts]) -> Facts:
@@ -26,6 +19,19 @@ def _fetch(url: str, read: Callable[[IO[bytes]], Facts]) -> Facts:
 
 def probe(url: str, digest: bool) -> Facts:
     return _fetch(url, lambda response: {"sha256": sha256(response)} if digest else {})
+
+
+def offer(machine: Machine, url: str) -> Facts:
+    """Download a file for the controller to take."""
+
+    def save(response: Any) -> Facts:
+        offered = transfer.offer(machine, response)
+        if getattr(response, "length", 0):  # reading in blocks, http.client takes a lost connection for the end
+            transfer.withdraw(machine)
+            return {"error": "the download was cut short"}
+        return offered
+
+    return _fetch(url, save)
 
 
 def key(url: str) -> Facts:

@@ -10,7 +10,7 @@ import shutil
 import signal
 import subprocess
 import time
-from typing import Any, Dict, List, NamedTuple, Optional
+from typing import IO, Any, Dict, List, NamedTuple, Optional
 
 Facts = Dict[str, Any]
 
@@ -32,6 +32,13 @@ class Result(NamedTuple):
 
     def tail(self, lines: int = 8) -> str:
         return "\n".join((self.out + self.err).strip().splitlines()[-lines:])
+
+
+def sha256(stream: IO[bytes]) -> str:
+    digest = hashlib.sha256()
+    for block in iter(lambda: stream.read(1024 * 1024), b""):
+        digest.update(block)
+    return digest.hexdigest()
 
 
 class Machine:
@@ -68,6 +75,12 @@ class Machine:
             if error.errno == errno.EINVAL and path.startswith("/proc/"):  # the mounts of a process that has just ended
                 return ""
             raise
+
+    def digest(self, path: str) -> str:
+        """Return the SHA-256 of a file of any size, or nothing if it is missing."""
+        with contextlib.suppress(FileNotFoundError), open(self.root + path, "rb") as stream:
+            return sha256(stream)
+        return ""
 
     def user_file(self, path: str) -> Facts:
         """Read a file that the controller will merge into, with the digest that guards the later write."""

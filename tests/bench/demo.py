@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import partial
 
 from tests.bench.figures import Figure
-from tests.bench.runs import bare, converged, seconds_cordoned
+from tests.bench.runs import bare, converged, cordons
 from tests.scenarios.harness import ROOT, module_calls
 
 
@@ -26,5 +26,5 @@ def figures(repeats):
         yield Figure("  module calls on a host", "calls", site["calls"], limit=3)
         classes = ["gpushare", "volcano", "mps", "exclusive"]
         switch = partial(fleet.succeeds, "--limit", "gpu1", playbook="switch_class")
-        cordoned = [seconds_cordoned("gpu1", partial(switch, gpu_new_class=name)) for name in classes]
+        cordoned = [cordons(["gpu1"], partial(switch, gpu_new_class=name))[0] for name in classes]
         yield Figure("Cordoned in a class switch", "s", cordoned, limit=45)

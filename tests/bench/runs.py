@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from tests.bench.figures import peak_mib
-from tests.scenarios.harness import Fleet, kubectl, lab, shell
+from tests.scenarios.harness import Fleet, eventually, kubectl, lab, shell, started
 
 # A kubeadm admin's requests, and no component's, fall under this schema.
 _REQUESTS = re.compile(r'^apiserver_flowcontrol_dispatched_requests_total{flow_schema="global-default".*} (\d+)', re.M)
@@ -16,13 +16,8 @@ _REQUESTS = re.compile(r'^apiserver_flowcontrol_dispatched_requests_total{flow_s
 
 @contextlib.contextmanager
 def bare(*hosts):
-    lab("down")
-    lab("up", *hosts)
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            yield Fleet(Path(folder))
-    finally:
-        lab("down")
+    with started(*hosts), tempfile.TemporaryDirectory() as folder:
+        yield Fleet(Path(folder))
 
 
 def _requests():
@@ -49,13 +44,19 @@ def converged(samples, fleet, **keywords):
     assert not any(measure(samples, fleet, **keywords).changed.values())
 
 
-def seconds_cordoned(node, job):
-    """Call `job`, and time the node's cordon as a watch on the API saw it, by the times in the journal."""
-    unit, template = f"cordon-{time.monotonic_ns()}", r'jsonpath=cordoned={.spec.unschedulable}{"\n"}'
-    watch = ["kubectl", "--kubeconfig=/etc/kubernetes/admin.conf", "get", "node", node, "--watch", "-o", template]
+def cordons(nodes, job):
+    """Call `job`, and return how long each node was cordoned, as a watch on the API saw it."""
+    unit, template = f"cordon-{time.monotonic_ns()}", r'jsonpath={.metadata.name}={.spec.unschedulable}{"\n"}'
+    watch = ["kubectl", "--kubeconfig=/etc/kubernetes/admin.conf", "get", "nodes", "--watch", "-o", template]
     lab("exec", "cp1", "systemd-run", f"--unit={unit}", *watch)
+    log = f"journalctl --sync; journalctl _SYSTEMD_UNIT={unit}.service -o json"
+    eventually(lambda: shell("cp1", log))
     job()
-    log = shell("cp1", f"systemctl stop {unit}; journalctl --sync; journalctl _SYSTEMD_UNIT={unit}.service -o json")
-    seen = [(int(each["__MONOTONIC_TIMESTAMP"]), each["MESSAGE"]) for each in map(json.loads, log.splitlines())]
-    closed = min(moment for moment, text in seen if text == "cordoned=true")
-    return (min(moment for moment, text in seen if moment > closed and text == "cordoned=") - closed) / 1e6
+    time.sleep(1)  # for the watch to be told of the job's last change
+    lines = shell("cp1", f"systemctl stop {unit}; {log}").splitlines()
+    seen = [(int(each["__MONOTONIC_TIMESTAMP"]) / 1e6, each["MESSAGE"]) for each in map(json.loads, lines)]
+    closed = {node: min(moment for moment, text in seen if text == f"{node}=true") for node in nodes}
+    return [
+        min(moment for moment, text in seen if moment > since and text == f"{node}=") - since
+        for node, since in closed.items()
+    ]

@@ -1,9 +1,8 @@
-import os
 import platform
 
 import pytest
 
-from tests.scenarios.harness import Fleet, lab
+from tests.scenarios.harness import Fleet, started
 
 
 @pytest.fixture(scope="module")
@@ -11,11 +10,6 @@ def fleet(request, tmp_path_factory):
     """Start the module's HOSTS bare. Its tests then run in order, each on what the one before left."""
     if platform.machine() != "x86_64":
         pytest.skip("THE LAB NEEDS x86-64, SO THIS SCENARIO DID NOT RUN")
-    keep = os.environ.get("KEEP_LAB")
-    if not keep:
-        lab("down")
-    lab("up", *request.module.HOSTS)
-    result = Fleet(tmp_path_factory.mktemp("inventory"))
-    yield result.inventory(*request.module.INVENTORY) if hasattr(request.module, "INVENTORY") else result
-    if not keep:
-        lab("down")
+    with started(*request.module.HOSTS):
+        result = Fleet(tmp_path_factory.mktemp("inventory"))
+        yield result.inventory(*request.module.INVENTORY) if hasattr(request.module, "INVENTORY") else result

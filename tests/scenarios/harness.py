@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import time
@@ -17,25 +18,45 @@ ROOT = Path(__file__).resolve().parents[2]
 LAB_VARIABLES = ROOT / "inventories/lab/group_vars"
 SETTINGS = yaml.safe_load((LAB_VARIABLES / "all.yml").read_bytes())
 IMAGE = f"{SETTINGS['gpu_image_registry']}/library/debian:12.11-slim"
+SABOTEUR = {"ANSIBLE_CALLBACK_PLUGINS": str(ROOT / "tests/scenarios/callbacks")}
 
+_LAB = [*(["sudo"] if os.geteuid() else []), sys.executable, "-B", "-m", "lab"]
 _FILES = (
     "find /etc /usr /opt /boot /var/lib/dkms /var/lib/dpkg /var/lib/apt /var/lib/gpufleet /var/cache/apt "
-    "/var/cache/dnf /var/lib/dnf /var/cache/gpufleet "
+    "/var/cache/dnf /var/lib/dnf /var/cache/gpufleet* "
     "-xdev ! -type d ! -name '*.pyc' -printf '%p %s %T@\\n' 2>/dev/null | sort"
 )
 _SERVICES = "systemctl show --property=Id,InvocationID containerd docker kubelet ssh nvidia-persistenced"
 
 
 def lab(*arguments, stdin=None, check=True):
-    sudo = ["sudo"] if os.geteuid() else []
-    command = [*sudo, sys.executable, "-B", "-m", "lab", *arguments]
+    command = [*_LAB, *arguments]
     result = subprocess.run(command, cwd=ROOT, input=stdin or "", capture_output=True, text=True, check=False)
     assert not (check and result.returncode), f"{arguments}: {result.stdout}{result.stderr}"
     return result.stdout
 
 
+@contextlib.contextmanager
+def started(*hosts):
+    """Have a new lab of these hosts. With KEEP_LAB set, a lab that runs is used as it is, and stays."""
+    keep = os.environ.get("KEEP_LAB")
+    if not keep:
+        lab("down")
+    lab("up", *hosts)
+    try:
+        yield
+    finally:
+        if not keep:
+            lab("down")
+
+
 def shell(host, script, stdin=None, check=True):
     return lab("exec", host, "sh", "-c", script, stdin=stdin, check=check)
+
+
+def on_host(host, *words):
+    """Return the line with which the controller's shell runs a command on a host."""
+    return shlex.join([*_LAB, "exec", host, *words])
 
 
 def kubectl(*arguments, stdin=None, host="cp1"):

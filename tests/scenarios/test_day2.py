@@ -166,7 +166,7 @@ def test_f06_f30_an_upgrade_parks_what_holds_the_cards_and_kills_nothing_unknown
     watch.start()
     output = fleet.succeeds(**upgrade, gpu_driver_stop_services="probe").output
     assert watch.most_out_at_once(watch.stop()) == 1  # the canary goes alone
-    assert output.rindex("Download the installer") < output.index("Take the node out of service")
+    assert output.rindex("takes the module that") < output.index("Take the node out of service")
     assert [loaded("gpu1"), loaded("hgx")] == [OTHER] * 2
     staged = shell("hgx", f"stat -c %Z /var/cache/apt/archives/nvidia-fabricmanager*_{OTHER}-*.deb")
     assert int(staged) < int(shell("gpu1", f"stat -c %Z /usr/src/nvidia-{OTHER}"))  # the canary's install

@@ -2,15 +2,13 @@
 
 import itertools
 import json
-import os
 import signal
-import sys
 
 import pytest
 
 from tests.scenarios import watch
 from tests.scenarios.harness import (
-    ROOT,
+    SABOTEUR,
     deploy,
     eventually,
     example_runs,
@@ -18,6 +16,7 @@ from tests.scenarios.harness import (
     kubectl,
     loaded,
     offers,
+    on_host,
     out_of_service,
     running,
     shell,
@@ -28,7 +27,6 @@ pytestmark = pytest.mark.long
 HOSTS = ("cp1", "gpu1")
 INVENTORY = ("cp1", "gpu1 gpu_class=exclusive")
 FIRST, OTHER = "580.178.04", "570.211.01"
-SABOTEUR = {"ANSIBLE_CALLBACK_PLUGINS": str(ROOT / "tests/scenarios/callbacks")}
 CONFIG = "/etc/containerd/config.toml"
 USERS_FILES = {CONFIG: "# Our own.\nversion = 2\n", "/etc/modprobe.d/ours.conf": "options nvidia NVreg_EnableMSI=0\n"}
 SWITCH = {"playbook": "switch_class", "gpu_new_class": "exclusive"}
@@ -115,13 +113,16 @@ def test_a_full_disk_stops_an_upgrade_before_the_drain(fleet):
 
 def test_after_a_failed_build_the_old_driver_serves_again(fleet):
     make = f"""#!/bin/sh
-for word; do case $word in M=*) grep -rqs {FIRST} "${{word#M=}}" && echo 'error: no' && exit 2;; esac; done
+[ "$1" = -C ] && cd "$2"
+grep -qs {FIRST} nvidia.c && echo 'error: no' && exit 2
 exec /usr/bin/make "$@"
 """
     shell("gpu1", "install /dev/stdin /usr/local/bin/make", stdin=make)
     outcome = fleet.fails(**BACK)
     shell("gpu1", "rm /usr/local/bin/make")
-    outcome.says("Building kernel modules", f"Driver {OTHER} is back, and proven")
+    outcome.says(
+        "Building it beforehand failed on gpu1", "Building kernel modules", f"Driver {OTHER} is back, and proven"
+    )
     assert (assert_safe(), loaded("gpu1")) == (None, OTHER)
 
 
@@ -136,9 +137,7 @@ def cut(host, port, seconds):
     """Have the controller's connections to a port of a lab host reset for a while."""
     rule = f"INPUT -s 10.213.77.1 -p tcp --dport {port} -j REJECT --reject-with tcp-reset"
     script = f"sleep 1; iptables -I {rule}; sleep {seconds}; iptables -D {rule}"
-    return (
-        f"{'sudo ' if os.geteuid() else ''}{sys.executable} -B -m lab exec {host} systemd-run sh -c '{script}'; sleep 2"
-    )
+    return on_host(host, "systemd-run", "sh", "-c", script) + "; sleep 2"
 
 
 def test_the_api_goes_down_in_the_middle_of_a_switch(fleet):

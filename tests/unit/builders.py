@@ -166,6 +166,7 @@ def _bare_facts(name):
             "dkms": dkms(),
             "runfile": False,
             "staged": [],
+            "prebuilt": False,
             "kernels": {KERNEL: kernel_state(headers=False)},
             "next_boot": KERNEL,
             "initramfs_tool": "update-initramfs",

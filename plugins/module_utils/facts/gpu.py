@@ -9,6 +9,7 @@ from typing import List
 
 from .. import cards
 from ..machine import Facts, Machine
+from ..prebuilt import source
 from . import kernels, users
 from .kernels import DRIVER_VERSION as _VERSION
 
@@ -72,6 +73,7 @@ def driver(machine: Machine, kernel: str, smi_timeout: int) -> Facts:
         "dkms": kernels.dkms(machine),
         "runfile": bool(machine.which("nvidia-uninstall")),
         "staged": machine.glob("/var/cache/gpufleet/nvidia-driver-*.run"),
+        "prebuilt": bool(source.ours(machine) or source.spent(machine)),
         "kernels": states,
         "next_boot": next_boot,
         "initramfs_tool": next((tool for tool in ("update-initramfs", "dracut") if machine.which(tool)), ""),

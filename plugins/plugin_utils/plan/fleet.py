@@ -8,9 +8,10 @@ from ..cluster import stacks
 from ..errors import FleetError
 from ..report.plan import labelled
 from ..values import Data
-from . import agreement, extenders, jobs, order, scheduler
+from . import agreement, extenders, jobs, order, scheduler, supplies
 from . import host as host_planner
 from .draft import HOST_LAYERS, Draft
+from .driver import prebuild
 from .jobs import removal
 from .model import Host
 from .target import Target
@@ -42,7 +43,8 @@ def plan(
         plans |= {host.name: host_planner.plan(host, ["scheduler_policy"], target) for host in helping}
         refusals += [labelled(h.name, text) for h in helping if h.outside for text in plans[h.name]["refusals"]]
         refusals += scheduler.refusals([*hosts, *helping], plans, target, "device_plugin" in layers)
-    _fetch_each_file_once(plans)
+    supplies.fetch_each_file_once(plans, {host.name for host in hosts if host.settings["share_downloads"]})
+    prebuild.assign(hosts, plans)
     stages, crowded = order.stages(hosts, plans, target, canary=bool(job and job.canary))
     schedulers = [name for name, each in plans.items() if each["scheduler_policy"]["steps"]]
     outside = {host.name for host in helping if host.outside}
@@ -94,13 +96,3 @@ def _retiring(hosts: Sequence[Host], target: Target) -> list[Host]:
 def _deployed(target: Target) -> list[str]:
     everything = target.snapshot.daemon_sets if target.snapshot else []
     return [name for name in target.retired if stacks.daemon_sets(classes.ALL[name], everything)]
-
-
-def _fetch_each_file_once(plans: dict[str, Data]) -> None:
-    """Every host checks that it can reach its files, but only one reads a large file to the end for its digest."""
-    assigned = set()
-    for host_plan in plans.values():
-        for need in host_plan["needs_files"]:
-            key = (need.get("url"), need.get("file"), need["sha256"])
-            need["digest"] = bool(need["sha256"]) and key not in assigned
-            assigned.add(key)

@@ -84,6 +84,24 @@ def omissions(works: list[Data], taken: list[str]) -> list[str]:
     ]
 
 
+def fetch_each_file_once(plans: dict[str, Data], sharing: set[str]) -> None:
+    """Every host checks that it can reach its files, but only one reads a file to the end.
+
+    That one does so for the `digest`. If several of the hosts in `sharing` need an installer, it `fetches` it for all.
+    """
+    alike = defaultdict(list)
+    for name, plan in plans.items():
+        for need in plan["needs_files"]:
+            need["shared"] = name in sharing and "url" in need and need.get("dest", "").endswith(".run")
+            alike[need.get("url"), need.get("file"), need["sha256"]].append(need)
+    for needs in alike.values():
+        shared = [need for need in needs if need["shared"]]
+        first = (shared or needs)[0]
+        for need in needs:
+            need["shared"] &= len(shared) > 1
+            need.update(digest=need is first and bool(need["sha256"]), fetches=need is first and need["shared"])
+
+
 def file_refusals(need: Data, found: Data) -> list[str]:
     name = need.get("file") or public_url(need["url"])
     if "error" in found:

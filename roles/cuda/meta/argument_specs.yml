@@ -29,6 +29,12 @@ argument_specs:
           packages.
         type: str
         default: https://developer.download.nvidia.com/compute/cuda
+      gpu_share_downloads:
+        description: >-
+          Whether an installer that several hosts need is downloaded by one, and reaches the others through the
+          controller. Turn it off where the controller's link to the hosts is slow.
+        type: bool
+        default: true
       gpu_http_proxy:
         description: The proxy for the hosts' downloads, packages and image pulls, as C(http://HOST:PORT).
         type: str

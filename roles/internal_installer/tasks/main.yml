@@ -6,6 +6,12 @@
     state: directory
     mode: "0700"
 
+- name: Take the installer that one host downloaded for all
+  gpufleet.k8s.internal_deliver:
+    dest: "{{ __gpu_installer }}"
+  register: __gpu_delivery
+  when: __gpu_source.shared
+
 - name: Download the installer
   ansible.builtin.get_url:
     url: "{{ __gpu_source.url }}"
@@ -16,7 +22,7 @@
     timeout: 60
     mode: "0600"
   environment: "{{ __gpu_plan.proxy }}"
-  when: __gpu_source.url is defined
+  when: __gpu_source.url is defined and not __gpu_delivery.delivered | default(false)
 
 - name: Copy the installer from the controller
   ansible.builtin.copy:

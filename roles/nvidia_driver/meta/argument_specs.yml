@@ -29,6 +29,18 @@ argument_specs:
         type: list
         elements: str
         default: []
+      gpu_driver_share_build:
+        description: >-
+          Whether one host builds a C(.run) driver's module for all that are alike, before any node is drained. If not,
+          the installer builds it on each host, in that host's turn.
+        type: bool
+        default: true
+      gpu_share_downloads:
+        description: >-
+          Whether an installer that several hosts need is downloaded by one, and reaches the others through the
+          controller. Turn it off where the controller's link to the hosts is slow.
+        type: bool
+        default: true
       gpu_cuda_version:
         description: >-
           The CUDA release that your workloads need, such as C(12.4). Cards and driver are checked against it. To

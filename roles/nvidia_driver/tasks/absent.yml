@@ -4,6 +4,11 @@
     - name: Unload and uninstall it
       ansible.builtin.include_tasks: clear.yml
 
+    - name: Remove the source of a ready-made module
+      gpufleet.k8s.internal_dkms:
+        step: sweep
+      when: __gpu_driver.sweep
+
     - name: Remove what we put beside it
       ansible.builtin.include_tasks: retire.yml
   always:

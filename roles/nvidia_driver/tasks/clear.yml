@@ -9,7 +9,7 @@
   ansible.builtin.command:
     argv: [rmmod, "{{ item }}"]
     removes: /sys/module/{{ item }}
-  loop: "{{ __gpu_driver.unload }}"
+  loop: "{{ __gpu_driver.prebuild.unload if __gpu_tarballs else __gpu_driver.unload }}"
   register: __gpu_unloaded
   until: __gpu_unloaded is succeeded  # a desktop takes a moment to end
   retries: 5

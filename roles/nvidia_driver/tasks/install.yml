@@ -4,14 +4,30 @@
     - name: Clear the way
       ansible.builtin.include_tasks: clear.yml
 
+    - name: Install with the ready-made module
+      when: __gpu_tarballs | length > 0
+      block:
+        - name: Run NVIDIA's installer, for all but the module
+          ansible.builtin.command:
+            argv: "{{ __gpu_busy + ['sh', __gpu_driver.installer] + __gpu_driver.prebuild.flags }}"
+            expand_argument_vars: false
+          environment: "{{ __gpu_installer_environment }}"
+          changed_when: true
+
+        - name: Install the module and its source into DKMS
+          gpufleet.k8s.internal_dkms:
+            step: load
+            version: "{{ __gpu_driver.version }}"
+            tarballs: "{{ __gpu_tarballs }}"
+          register: __gpu_loading
+
     - name: Run NVIDIA's installer, which builds the module and takes some minutes
       ansible.builtin.command:
         argv: "{{ __gpu_busy + ['sh', __gpu_driver.installer] + __gpu_driver.flags }}"
         expand_argument_vars: false
-      # It unpacks over a gigabyte and runs it, and /tmp is often small or noexec.
-      environment: "{{ __gpu_driver.environment | combine({'TMPDIR': __gpu_driver.installer | dirname}) }}"
+      environment: "{{ __gpu_installer_environment }}"
       changed_when: true
-      when: __gpu_driver.installer is defined
+      when: __gpu_driver.installer is defined and (__gpu_tarballs | length == 0 or __gpu_loading.doubt | length > 0)
 
     - name: Install the driver's packages, which build the module and take some minutes
       gpufleet.k8s.internal_packages:
@@ -26,6 +42,12 @@
 
     - name: Show why
       gpufleet.k8s.internal_build_logs:
+
+- name: Remove the source of an earlier ready-made module
+  gpufleet.k8s.internal_dkms:
+    step: sweep
+    version: "{{ __gpu_driver.version }}"
+  when: __gpu_driver.sweep
 
 - name: Build for the kernel that boots next, and confirm the build
   ansible.builtin.include_tasks: build.yml

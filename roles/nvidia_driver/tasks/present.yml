@@ -19,6 +19,10 @@
     __gpu_files: "{{ __gpu_driver.files }}"
   when: __gpu_driver.files is defined
 
+- name: Get the module ready-made
+  ansible.builtin.include_tasks: prebuild.yml
+  when: __gpu_driver.prebuild is defined and __gpu_readied is not defined
+
 - name: Build the module for kernels that lack it
   ansible.builtin.include_tasks: build.yml
   when: "'build' in __gpu_driver.steps and 'install' not in __gpu_driver.steps"

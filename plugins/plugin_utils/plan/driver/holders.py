@@ -3,7 +3,6 @@
 import json
 import re
 
-from ...errors import FleetError
 from ..model import Disturbs, Host, Layer
 
 PERSISTENCED = "nvidia-persistenced"
@@ -51,9 +50,7 @@ def release(host: Host, layer: Layer) -> Disturbs:
 
 def restore(host: Host, layer: Layer) -> None:
     """Start what is stopped again. It is on record meanwhile, for the run that finishes one that was cut off."""
-    record = json.loads(host.facts["own_files"].get(STOPPED, '{"format": 1, "units": []}'))
-    if record.get("format") != 1:
-        raise FleetError(f"{STOPPED} is from a later release.", "Upgrade the collection.")
+    record = {"units": [], **host.record(STOPPED)}
     if record["units"] and not layer.has("install"):
         layer.add("resume", f"start {', '.join(record['units'])}, which an earlier run stopped")
     gone = [*layer.data.get("retire", []), *((FABRIC_MANAGER, PERSISTENCED) if layer.has("purge") else ())]

@@ -29,7 +29,7 @@ def plan(host: Host, layer: Layer) -> None:
     doomed = packaged + (fabric if state.record(host)["fabric_manager"] else [])
     files = [path for path in _FILES if host.wrote(path)]
     recorded = [state.RECORD] if state.RECORD in facts["own_files"] else []
-    if not (installed or doomed or files or recorded):
+    if not (installed or doomed or files or recorded or driver["prebuilt"]):
         return
     disturbs = holders.release(host, layer)
     if recorded:
@@ -44,6 +44,7 @@ def plan(host: Host, layer: Layer) -> None:
         "unload the driver, remove our units and settings, and let nouveau load at the next boot",
         disturbs,
         unload=driver["modules"],
+        sweep=driver["prebuilt"],
         retire=[path.rpartition("/")[2] for path in files if path.endswith(".service")],
         remove_files=[*files, *driver["staged"], holders.STOPPED],
         initramfs=kernel.initramfs_commands(host),

@@ -4,7 +4,6 @@ import json
 import re
 from collections import Counter
 
-from ...errors import FleetError
 from ...values import Data
 from .. import compatibility
 from ..model import Host, Layer
@@ -76,13 +75,7 @@ def packages(host: Host) -> list[str]:
 
 def record(host: Host) -> Data:
     """Return what we installed: the driver's `method` and `versions`, and whether `fabric_manager`."""
-    try:
-        stored = json.loads(host.facts["own_files"].get(RECORD, '{"format": 1}'))
-    except ValueError:
-        raise FleetError(f"{RECORD} is damaged.", "Delete it. The driver then counts as your own.") from None
-    if stored.get("format") != 1:
-        raise FleetError(f"{RECORD} is from a later release.", "Upgrade the collection.")
-    return {"method": None, "versions": [], "fabric_manager": False, **stored}
+    return {"format": 1, "method": None, "versions": [], "fabric_manager": False, **host.record(RECORD)}
 
 
 def remember(host: Host, layer: Layer, **changes: object) -> None:

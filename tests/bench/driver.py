@@ -1,0 +1,55 @@
+"""An upgrade from the stand-in to NVIDIA's genuine installer, by upgrade_driver.yml and by hand."""
+
+import json
+import re
+import time
+from functools import partial
+from pathlib import Path
+
+from lab import genuine, layout
+from tests.bench.figures import Figure
+from tests.bench.runs import bare, cordons
+from tests.scenarios.harness import SETTINGS, kubectl, lab, loaded, shell
+
+BUILDER, *FURTHER, BY_HAND = NODES = [f"native{number:02}" for number in range(1, 5)]
+# From being read to a driver that works. The drain and the proof are not the driver's.
+_DRIVERS_TASK = re.compile(r"gpufleet\.k8s\.(nvidia_driver|internal_(installer|files|plan)) :|Stage the|Driver$")
+# NVIDIA's own would find no card, so the lab's stay ahead of them on the PATH.
+_KEEP_STAND_INS = f"cp /{layout.STANDINS}/nvidia-smi /{layout.STANDINS}/nvidia-persistenced /usr/local/sbin/"
+
+
+def _by_hand(seconds):
+    kubectl("drain", BY_HAND, "--ignore-daemonsets")
+    shell(BY_HAND, "systemctl stop nvidia-persistenced")
+    start = time.perf_counter()
+    shell(BY_HAND, "sh /root/driver.run --silent --dkms --skip-module-load")  # a container can't load one
+    seconds.append(time.perf_counter() - start)
+    kubectl("uncordon", BY_HAND)
+
+
+def figures(_repeats):
+    """Each build takes minutes, so the hosts are the samples."""
+    name = Path(lab("genuine-driver").strip()).name
+    url = f"{SETTINGS['gpu_driver_mirror']}/{genuine.VERSION}/{name}"
+    with bare("cp1", *NODES) as fleet:
+        for host in NODES:
+            shell(host, _KEEP_STAND_INS)
+        fleet.inventory("cp1", *(f"{host} gpu_class=exclusive" for host in NODES)).succeeds(
+            gpu_driver_module_type="proprietary"
+        )
+        times = fleet.folder / "times"
+        env = {"ANSIBLE_CALLBACK_PLUGINS": str(Path(__file__).with_name("callbacks")), "STOPWATCH_FILE": str(times)}
+        # One fork, so that a host's time holds no wait for another's, nor a share of its two cores.
+        upgrade = partial(fleet.succeeds, "--forks=1", f"--limit=!{BY_HAND}", playbook="upgrade_driver", env=env)
+        closed = cordons([BUILDER, *FURTHER], partial(upgrade, gpu_driver_version=genuine.VERSION))
+        assert {loaded(host) for host in (BUILDER, *FURTHER)} == {genuine.VERSION}
+        tasks = [json.loads(line) for line in times.read_text().splitlines()]
+        further = [
+            sum(took for who, task, took in tasks if who == host and _DRIVERS_TASK.match(task)) for host in FURTHER
+        ]
+
+        lab("exec", BY_HAND, "python3", "-c", f"import urllib.request as u; u.urlretrieve('{url}', '/root/driver.run')")
+        plain = []
+        closed_by_hand = cordons([BY_HAND], partial(_by_hand, plain))
+    yield Figure("The genuine driver on a further host, against its installer", "s", further, plain, ratio=1 / 8)
+    yield Figure("Cordoned in its upgrade, against doing it by hand", "s", closed, closed_by_hand, ratio=1 / 5)
