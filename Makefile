@@ -3,6 +3,8 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 BIN := $(CURDIR)/.venv/bin
 LAB := $(SUDO) .venv/bin/python -B -m lab
 export PATH := $(BIN):$(PATH)
+# Container images set this, and every task would then compile the Kubernetes client anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-all bench lint unit molecule docs lab-up lab-down venv
 .NOTPARALLEL:

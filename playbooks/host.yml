@@ -31,8 +31,9 @@
       gpufleet.k8s.internal_container:
       when: __gpu_plan.container_proof and __gpu_plan.steps | length == 0 and not ansible_check_mode
 
-    - name: Show the hosts
-      gpufleet.k8s.internal_report:
-        hosts_only: true
-      run_once: true
-      when: not ansible_check_mode
+    - name: Report
+      ansible.builtin.import_role:
+        name: gpufleet.k8s.report
+        tasks_from: apply
+      vars:
+        __gpu_hosts_only: true

@@ -8,13 +8,13 @@
       run_once: true
       when: __gpu_fleet.retire | length > 0 and not ansible_check_mode
 
-    - name: Report
-      ansible.builtin.import_role:
-        name: gpufleet.k8s.report
-        tasks_from: apply
-
     - name: Give up the claim on the nodes
       gpufleet.k8s.internal_turn:
         step: release
       run_once: true
       when: not ansible_check_mode
+
+    - name: Report
+      ansible.builtin.import_role:
+        name: gpufleet.k8s.report
+        tasks_from: apply

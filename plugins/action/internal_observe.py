@@ -5,7 +5,7 @@ from typing import Any
 from ansible import release
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
-from ..plugin_utils import pythons, settings
+from ..plugin_utils import pythons, settings, spelling
 from ..plugin_utils.action import FleetAction
 from ..plugin_utils.errors import FleetError
 from ..plugin_utils.values import Data, plain
@@ -15,6 +15,7 @@ class ActionModule(FleetAction):
     def act(self, args: Data) -> Data:
         values, problems = settings.read(self._variable)
         result = {"settings": values, "problems": problems, "local": self._connection.transport == "local"}
+        result["misspelt"] = spelling.misspelt(self.task_vars, settings.options())
         result["passed_over"] = bool(args.get("only_class")) and values["class"] != args["only_class"]
         result["passed_over"] &= not any(problem.startswith("gpu_class ") for problem in problems)
         if result["passed_over"] and self.task_vars["inventory_hostname"] not in self.state.control_planes:

@@ -4,7 +4,7 @@ from ansible.utils.display import Display
 
 from ..plugin_utils.action import ControllerAction
 from ..plugin_utils.cluster import snapshot
-from ..plugin_utils.report import table
+from ..plugin_utils.report import published, table
 from ..plugin_utils.values import Data, plain
 
 
@@ -30,4 +30,4 @@ class ActionModule(ControllerAction):
         for name, plan in plans.items():
             if "reminder" in plan["job"] and name in finished:
                 Display().warning(f"{name}: {plan['job']['reminder']}")
-        return {"nodes": rows}
+        return {"result": {"format": published.FORMAT, "nodes": rows}}

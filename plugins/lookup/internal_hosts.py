@@ -4,6 +4,7 @@ DOCUMENTATION = r"""
 name: internal_hosts
 short_description: Name the hosts for a stage of the run (internal)
 description:
+  - C(everyone) gives the pattern of the cluster's hosts, or C(all) in an inventory that has none.
   - C(outside) lists the hosts beyond the run that must be read.
   - C(new), C(agents) and C(serving) give the host pattern of the play that changes those hosts or their schedulers.
   - C(batches) gives the sizes of the last one's batches.
@@ -19,13 +20,15 @@ from typing import Any
 from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils.plan.host import layers_of, needs_cluster
-from ..plugin_utils.run import Run
+from ..plugin_utils.run import CONTROL_PLANES, WORKERS, Run
 from ..plugin_utils.values import plain
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **options: Any) -> list[Any]:
         run = Run(variables)
+        if terms[0] == "everyone":
+            return [f"{CONTROL_PLANES},{WORKERS}" if run.inventory else "all"]
         if terms[0] == "outside":
             return run.outsiders() if needs_cluster(layers_of(options["layer"])) else []
         # A play's own keywords see no host's variables, so the plan is taken from the first host that has it.

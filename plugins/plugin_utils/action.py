@@ -1,38 +1,21 @@
 """What the action plugins share."""
 
 import contextlib
-import importlib.util
-import sys
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
 
+from . import spelling
 from .cluster import api
 from .config.merging import Merge
 from .errors import FleetError
 from .plan.model import Host
 from .run import Run
 from .values import Data, dig, plain
-
-
-def require_libraries(cluster: bool) -> None:
-    needed = ["tomlkit", *(["kubernetes"] if cluster else [])]
-    missing = [name for name in needed if importlib.util.find_spec(name) is None]
-    if missing:
-        raise FleetError(
-            f"Ansible's Python on the controller lacks {' and '.join(missing)}.",
-            f"Run: {sys.executable} -m pip install {' '.join(missing)}",
-        )
-    if cluster:
-        try:
-            importlib.import_module("ansible_collections.kubernetes.core")
-        except ImportError:
-            raise FleetError(
-                "The controller lacks the collection kubernetes.core.",
-                "Run: ansible-galaxy collection install kubernetes.core",
-            ) from None
 
 
 def edits(merges: list[Merge], observed: Data) -> list[Data]:
@@ -127,3 +110,19 @@ class ControllerAction(FleetAction):
     """One that never opens a connection to the host."""
 
     _requires_connection = False
+
+    def warn_of(self, misspelt: dict[str, dict[str, str]]) -> None:
+        for warning in spelling.warnings(misspelt):
+            Display().warning(warning)
+
+    def write_out(self, key: str, text: str) -> None:
+        """Write to the file that a setting names, if it names one."""
+        if not self.settings[key]:
+            return
+        try:
+            Path(self.settings[key]).expanduser().write_text(text, encoding="utf-8")
+        except OSError as error:
+            raise FleetError(
+                f"{self.settings[key]} can't be written on the controller: {error.strerror}.", f"Check gpu_{key}."
+            ) from None
+        Display().display(f"Wrote {self.settings[key]}")

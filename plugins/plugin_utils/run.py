@@ -49,14 +49,14 @@ class Run:
 
     @cached_property
     def observations(self) -> dict[str, Data]:
-        """Those of this play's hosts that the run is for."""
-        everyone = {name: self.result(name, "__gpu_seen") for name in plain(self.variables["ansible_play_hosts"])}
+        """Those of this play's hosts that the run is for. Under `serial`, each batch is a run of its own."""
+        everyone = {name: self.result(name, "__gpu_seen") for name in plain(self.variables["ansible_play_batch"])}
         return {name: seen for name, seen in everyone.items() if not seen["passed_over"]}
 
     @cached_property
     def bystanders(self) -> list[Host]:
         """The control planes of this play that a class's playbook is not for, and those beyond it that a job needs."""
-        names = [name for name in plain(self.variables["ansible_play_hosts"]) if name in self.control_planes]
+        names = [name for name in plain(self.variables["ansible_play_batch"]) if name in self.control_planes]
         seen = {name: self.result(name, "__gpu_seen") for name in names if name not in self.observations}
         beyond = {name: self.outside_observations.get(name, {}) for name in self._schedulers_beyond()}
         return [
@@ -72,6 +72,14 @@ class Run:
         if not job or not job.reaches_schedulers or not extenders.of_classes(named):
             return []
         return [name for name in self.control_planes if name not in self.observations]
+
+    @property
+    def misspelt(self) -> dict[str, dict[str, str]]:
+        """For each host, one of which a class's playbook may have passed over for just that reason."""
+        hosts = self.variables["hostvars"]
+        return {
+            name: plain(hosts[name]["__gpu_seen"]["misspelt"]) for name in plain(self.variables["ansible_play_batch"])
+        }
 
     def seen(self, name: str) -> Data:
         return self.outside_observations.get(name) or self.result(name, "__gpu_seen")

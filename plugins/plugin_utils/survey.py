@@ -10,9 +10,10 @@ from .plan import fleet, target
 from .plan.host import needs_cluster
 from .plan.model import Host, Layer
 from .run import Run
-from .values import Data, dig
+from .values import Data, dig, uncollected
 
 
+@uncollected()
 def plan(run: Run, layers: list[str]) -> Data:
     hosts = [run.host(name, seen) for name, seen in run.observations.items() if "facts" in seen]
     source: Data = {}
@@ -43,7 +44,7 @@ def _chart_refusals(hosts: list[Host], plans: dict[str, Data], version: str) -> 
     verdict = Layer()
     for chart, settings in charts.values():
         with verdict.refusing():
-            helm.check(chart, settings, version)
+            helm.render(chart, settings, version)
     return verdict.refusals
 
 

@@ -1,10 +1,12 @@
 """Small operations on plain data."""
 
+import contextlib
+import gc
 import hashlib
 import ipaddress
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from .errors import FleetError
@@ -21,8 +23,11 @@ def plain(value: Any, depth: int = 0) -> Any:
         raise FleetError(f"is nested more than {MAX_DEPTH} deep.")
     if type(value) in _SCALARS:
         return value
-    if isinstance(value, Mapping):
-        return {plain(key): plain(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, (dict, Mapping)):
+        return {
+            key if type(key) is str else plain(key): item if type(item) in _SCALARS else plain(item, depth + 1)
+            for key, item in value.items()
+        }
     if isinstance(value, list | tuple):
         return [plain(item, depth + 1) for item in value]
     if isinstance(value, str):
@@ -31,6 +36,16 @@ def plain(value: Any, depth: int = 0) -> Any:
         if isinstance(value, kind):
             return kind(value)
     return value
+
+
+@contextlib.contextmanager
+def uncollected() -> Iterator[None]:
+    """Pause the collector of cycles. A fleet's facts and pods have none, and it would walk them again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def dig(data: Any, *path: str, default: Any = None) -> Any:

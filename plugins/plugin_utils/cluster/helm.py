@@ -19,8 +19,8 @@ def _source(chart: Data, settings: Data) -> list[str]:
     return [f"--version={chart['version']}", "--", chart["release"], place]
 
 
-def _helm(verb: str, words: list[str], values: Data, settings: Data, kubeconfig: Data) -> str:
-    """Return Helm's complaint, if it has one."""
+def _helm(verb: str, words: list[str], values: Data, settings: Data, kubeconfig: Data) -> tuple[str, str]:
+    """Return Helm's output, and its complaint if it has one."""
     program, timeout = settings["helm_program"], settings["cluster_timeout"]
     # HELM_KUBE* would override the kubeconfig.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("HELM_KUBE")}
@@ -44,22 +44,23 @@ def _helm(verb: str, words: list[str], values: Data, settings: Data, kubeconfig:
                 f"A chart needs Helm on the controller, but {program} fails: {error.strerror}.",
                 "Install Helm 3 or later there, or name it in gpu_helm_program.",
             ) from None
-    return (done.stderr.strip()[-1000:] or f"it exited with {done.returncode}") if done.returncode else ""
+    return done.stdout, (done.stderr.strip()[-1000:] or f"it exited with {done.returncode}") if done.returncode else ""
 
 
-def _with_chart(verb: str, flags: list[str], chart: Data, settings: Data, kubeconfig: Data) -> None:
+def _with_chart(verb: str, flags: list[str], chart: Data, settings: Data, kubeconfig: Data) -> str:
     words = [*flags, f"--namespace={chart['namespace']}", "--values=-", *_source(chart, settings)]
-    complaint = _helm(verb, words, chart["values"], settings, kubeconfig)
+    output, complaint = _helm(verb, words, chart["values"], settings, kubeconfig)
     if complaint:
         raise FleetError(
             f"Helm failed on the chart {chart['name']} {chart['version']}: {complaint}",
             f"Check gpu_{chart['variable']}, and the version and values that go with it.",
         )
+    return output
 
 
-def check(chart: Data, settings: Data, kubernetes_version: str) -> None:
-    """Render the chart, which needs no cluster."""
-    _with_chart("template", [f"--kube-version={kubernetes_version}"], chart, settings, {})
+def render(chart: Data, settings: Data, kubernetes_version: str) -> str:
+    """This needs no cluster."""
+    return _with_chart("template", [f"--kube-version={kubernetes_version}"], chart, settings, {})
 
 
 def install(api: Api, chart: Data, settings: Data) -> None:
@@ -67,6 +68,6 @@ def install(api: Api, chart: Data, settings: Data) -> None:
 
 
 def uninstall(api: Api, release: str, namespace: str, settings: Data) -> None:
-    complaint = _helm("uninstall", [f"--namespace={namespace}", "--", release], {}, settings, api.kubeconfig())
+    _, complaint = _helm("uninstall", [f"--namespace={namespace}", "--", release], {}, settings, api.kubeconfig())
     if complaint:
         raise FleetError(f"Helm could not uninstall {release}: {complaint}", "Mend that and run again.")

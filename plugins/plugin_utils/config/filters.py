@@ -1,7 +1,5 @@
 """What the filters for the runtimes' configs share: Jinja's values in, and text or Ansible's error out."""
 
-import importlib.util
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +8,7 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.utils.display import Display
 from jinja2 import Undefined
 
+from .. import controller
 from ..errors import FleetError
 from ..values import Data, numbers, plain
 from . import containerd, docker
@@ -41,10 +40,7 @@ def containerd_config(
     containerd_version: Any = None,
 ) -> str:
     def merge() -> Merge:
-        if importlib.util.find_spec("tomlkit") is None:
-            raise FleetError(
-                "Ansible's Python on the controller lacks tomlkit.", f"Run: {sys.executable} -m pip install tomlkit"
-            )
+        controller.require(cluster=False)
         systemd = None if systemd_cgroup is None else _switch("systemd_cgroup", systemd_cgroup)
         wanted = _wanted(default, replace_default, binary, systemd_cgroup=systemd, enable_cri=True)
         return containerd.merge_alone(as_file(text), "config.toml", wanted, _version(containerd_version))

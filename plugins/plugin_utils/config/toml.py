@@ -1,7 +1,7 @@
 """Reads a user's TOML file, and sets values in it while all else stays as it was typed.
 
 tomlkit needs many seconds for a large file, so it sees only the values that change, and tomllib reads the whole.
-It is imported where it is used, so that its absence is reported by `require_libraries`.
+It is imported where it is used, so that its absence is reported by `controller.require`.
 """
 
 import copy

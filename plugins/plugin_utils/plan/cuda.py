@@ -69,13 +69,18 @@ def plan(host: Host, layer: Layer, check_driver: bool) -> None:
         )
     for release in absent:
         layer.add("install", f"install CUDA {cuda_releases.whole(release)}, without its bundled driver")
-        layer.needs_files.append(_installer(host, release))
-    if absent:
-        optional = packages.missing(host, ["libxml2"], "CUDA's installer may need libxml2.so.2 to start.")
-        layer.data.update(installers=[need["dest"] for need in layer.needs_files])
-        if optional:
-            layer.data["packages"] = packages.work(host, layer, {}, optional=optional)
+    fetch(host, layer, absent)
     _default(host, layer, list(wanted), installing=bool(absent))
+
+
+def fetch(host: Host, layer: Layer, releases: list[str]) -> None:
+    if not releases:
+        return
+    installers = [_installer(host, release) for release in releases]
+    layer.needs_files += installers
+    layer.data["installers"] = [need["dest"] for need in installers]
+    if optional := packages.missing(host, ["libxml2"], "CUDA's installer may need libxml2.so.2 to start."):
+        layer.data["packages"] = packages.work(host, layer, {}, optional=optional)
 
 
 def _installer(host: Host, release: str) -> Data:

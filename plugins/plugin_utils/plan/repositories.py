@@ -24,6 +24,7 @@ def _flat(name: str, uri: str, key_url: str, variable: str) -> Data:
     return {
         "file": apt_file(name),
         "text": f"deb [signed-by={key}] {uri} /\n",
+        "uris": [uri],
         "key": key,
         "key_url": key_url,
         "variable": variable,
@@ -41,6 +42,7 @@ def _rpm(name: str, uris: dict[str, str], key_url: str, variable: str, same: str
         "file": f"/etc/yum.repos.d/gpufleet-{name}.repo",
         "text": f"{OURS}.\n" + "".join(f"[{id_}]\nname={id_}\nbaseurl={uri}\n{body}" for id_, uri in sections.items()),
         "ids": list(sections),
+        "uris": list(sections.values()),
         "key": key,
         "key_url": key_url,
         "variable": variable,

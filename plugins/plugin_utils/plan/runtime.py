@@ -59,7 +59,7 @@ def plan(host: Host, layer: Layer, target: Target | None, nvidia: bool) -> None:
     facts = host.facts["runtime"][name]
     _require_usable(host, name, target)
     if not facts["version"]:
-        _install(host, layer, name)
+        install(host, layer, name)
     elif not facts["enabled"]:
         layer.add("enable", f"start {name} at boot", host.reload_disturbs)
     layer.data["unit"] = _UNITS[name]
@@ -96,7 +96,7 @@ def _require_usable(host: Host, name: str, target: Target | None) -> None:
         raise FleetError("dockershim runs every pod under Docker's default runtime.", "Unset gpu_runtime_default.")
 
 
-def _install(host: Host, layer: Layer, name: str) -> None:
+def install(host: Host, layer: Layer, name: str) -> None:
     names = systems.of(host.facts["system"]).runtime_packages.get(name)
     if not names:
         raise FleetError(f"{name} is not installed, and is only ever adopted.", "Install it, or unset gpu_runtime.")
@@ -205,6 +205,11 @@ def _wanted(host: Host, name: str, target: Target | None, nvidia: bool) -> Wante
     return _for_kubelet(host, target, wanted) if host.for_kubelet else wanted
 
 
+def pause_image(target: Target) -> str:
+    tag = next(tag for minor, tag in _PAUSE.items() if numbers(target.version)[1] >= minor)
+    return f"{target.image_repository}/pause:{tag}"
+
+
 def _for_kubelet(host: Host, target: Target | None, wanted: Wanted) -> Wanted:
     runtime, kubelet = host.facts["runtime"], host.facts["kubelet"]
     if not host.joined:
@@ -213,9 +218,6 @@ def _for_kubelet(host: Host, target: Target | None, wanted: Wanted) -> Wanted:
         systemd = (kubelet["flags"].get("cgroup-driver") or kubelet["config"].get("cgroupDriver")) == "systemd"
     else:
         systemd = None  # a recent kubelet takes its cgroup driver from containerd 2, whatever its own config says
-    sandbox = None
-    if target and (not host.joined or host.settings["image_registry"]):
-        tag = next(tag for minor, tag in _PAUSE.items() if numbers(target.version)[1] >= minor)
-        sandbox = f"{target.image_repository}/pause:{tag}"
+    sandbox = pause_image(target) if target and (not host.joined or host.settings["image_registry"]) else None
     upstream_cni = not (host.joined and runtime["debian_cni_plugins"])
     return replace(wanted, systemd_cgroup=systemd, sandbox_image=sandbox, upstream_cni=upstream_cni, enable_cri=True)

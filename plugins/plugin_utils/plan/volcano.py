@@ -21,7 +21,7 @@ def plan(host: Host, layer: Layer, mode: str, target: Target) -> None:
                 "would overwrite what is there.",
                 "Bring its scheduler back, or remove the rest of that Volcano.",
             )
-        layer.data.setdefault("charts", []).append(_chart(settings, mode))
+        layer.data.setdefault("charts", []).append(chart(settings, mode))
         layer.data["releases"]["volcano"] = digest([settings["volcano_version"], settings["volcano_values"]])
         text = f"install Volcano {settings['volcano_version']} from its chart, with GPU sharing on"
         layer.add("volcano", text, volcano={"version": settings["volcano_version"], "mode": mode})
@@ -57,7 +57,7 @@ def plan(host: Host, layer: Layer, mode: str, target: Target) -> None:
         )
 
 
-def _chart(settings: Data, mode: str) -> Data:
+def chart(settings: Data, mode: str) -> Data:
     version, own = settings["volcano_version"], settings["volcano_values"]
     custom = own.get("custom") or {}
     base = dig(custom, "scheduler_config_override", default="")

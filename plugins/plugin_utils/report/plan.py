@@ -11,8 +11,12 @@ def labelled(label: str, text: str) -> str:
     return f"{label}: " + text.replace("\n", "\n" + " " * (len(label) + 2))
 
 
+def problems(general: list[str], plans: dict[str, Data]) -> list[str]:
+    return general + [labelled(name, text) for name, plan in plans.items() for text in dict.fromkeys(plan["refusals"])]
+
+
 def refusals(general: list[str], plans: dict[str, Data]) -> str:
-    lines = general + [labelled(name, text) for name, plan in plans.items() for text in dict.fromkeys(plan["refusals"])]
+    lines = problems(general, plans)
     if not lines:
         return ""
     return f"Nothing was changed. {len(lines)} problem{'s' if len(lines) > 1 else ''} to mend first:\n\n" + "\n".join(

@@ -10,7 +10,7 @@ from ..plan import fleet
 from ..plan.draft import LAYERS
 from ..plan.model import Host
 from ..run import Run
-from ..values import Data
+from ..values import Data, uncollected
 from . import record
 from .cluster import Cluster
 
@@ -45,6 +45,7 @@ def _entries(run: Run, hosts: list[Host], cluster: Cluster | None, planned: Data
     return sorted(entries, key=lambda entry: str(entry["name"]))
 
 
+@uncollected()
 def collect(run: Run) -> Data:
     hosts = [run.host(name, seen).taking(_CONSENTS) for name, seen in run.observations.items() if "facts" in seen]
     cluster, error = None, None

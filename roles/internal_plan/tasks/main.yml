@@ -16,6 +16,14 @@
 - name: Show the plan, or every problem
   gpufleet.k8s.internal_announce:
   run_once: true
+  register: __gpu_announced
+
+- name: Publish the plan
+  ansible.builtin.set_stats:
+    data:
+      gpufleet_plan: "{{ __gpu_announced.plan }}"
+    aggregate: false
+  run_once: true
 
 - name: Stop every host if any has a problem
   ansible.builtin.fail:

@@ -27,6 +27,11 @@ argument_specs:
         description: Consent to a reboot, where the plan needs one.
         type: bool
         default: false
+      gpu_only_as_planned:
+        description: >-
+          Whether to refuse any step that is not in C(gpufleet_plan), which an earlier job of an AWX workflow published.
+        type: bool
+        default: false
       gpu_max_unavailable:
         description: >-
           How many nodes may be out of service at once, through all runs together. The lowest value of the run's hosts

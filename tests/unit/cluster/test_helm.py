@@ -13,7 +13,7 @@ CHART["values"] = {"password": "hunter2"}
 
 
 def check(host, **variables):
-    helm.check(CHART, settings_of(gpu_helm_program=str(host.path("/bin/helm")), **variables), "1.34.3")
+    helm.render(CHART, settings_of(gpu_helm_program=str(host.path("/bin/helm")), **variables), "1.34.3")
 
 
 @pytest.mark.parametrize(

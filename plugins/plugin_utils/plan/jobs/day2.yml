@@ -47,3 +47,6 @@ options:
     description: Seconds for which C(status.yml) waits for C(nvidia-smi).
     type: int
     default: 20
+  gpu_mirror_list_json:
+    description: A file on the controller, for C(mirror_list.yml) to write its JSON to.
+    type: str

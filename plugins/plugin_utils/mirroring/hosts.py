@@ -1,0 +1,59 @@
+"""The files and packages that a host would fetch if it were installed anew, at the versions that it has."""
+
+from dataclasses import replace
+
+from ..plan import cuda, node_host, repositories, runtime, runtime_choice, toolkit
+from ..plan.driver import choice, install, kernel, services, state
+from ..plan.model import Host, Layer
+from ..plan.target import Target
+from ..values import merged
+
+
+def _emptied(host: Host) -> Host:
+    absent = {
+        "driver": {"kernels": {release: {"headers": False} for release in host.facts["driver"]["kernels"]}},
+        "services": {services.FABRIC_MANAGER: {"mode": ""}},
+        "toolkit": {"runtime": ""},
+        "kubelet": {"versions": {"kubeadm": "", "kubelet": ""}},
+    }
+    dead = repositories.dead(host)  # for which the vault stands in
+    emptied = replace(
+        host,
+        facts={**merged(host.facts, absent), "packages": {}},
+        secrets={**host.secrets, "sources": [each for each in host.secrets["sources"] if each.get("id") in dead]},
+    )
+    return emptied.taking({"toolkit_version": host.settings["toolkit_version"] or toolkit.working_version(host)})
+
+
+def _driver(host: Host, emptied: Host, layer: Layer) -> None:
+    """One that was adopted is never fetched."""
+    chosen = choice.choose(host)
+    if chosen.why or state.is_ours(host):
+        layer.data["kernel"] = host.facts["system"]["kernel"]
+        kernels = list(dict.fromkeys([layer.data["kernel"], host.facts["driver"]["next_boot"]]))
+        kernel.prerequisites(emptied, layer, chosen.version, kernels)
+        install.source(emptied, layer, chosen, choice.module_type(host, chosen.version)[0])
+    layer.data["modules"] = []
+    services.fabric_manager(emptied, layer, chosen)
+
+
+def needs(host: Host, target: Target | None) -> Layer:
+    """Of the result, only the needs count, and as refusals whatever kept one from being known."""
+    emptied, layer = _emptied(host), Layer()
+    if host.node_class or (host.cards and not host.for_kubelet):
+        with layer.refusing():
+            _driver(host, emptied, layer)
+        with layer.refusing():
+            toolkit.plan(emptied, layer, has_driver=False)
+        with layer.refusing():
+            cuda.fetch(emptied, layer, host.settings["cuda_toolkits"])
+    elif not host.for_kubelet:
+        return layer
+    with layer.refusing():
+        if (name := runtime_choice.choose(host, target)) in ("containerd", "docker"):
+            runtime.install(emptied, layer, name)
+    # Others, such as kubespray, bring their own binaries.
+    if target and (not host.joined or "kubeadm" in host.facts["packages"]):
+        with layer.refusing():
+            node_host.kubernetes_packages(emptied, layer, target)
+    return layer

@@ -1,0 +1,77 @@
+"""The images of Kubernetes itself, those in manifests, and where upstream publishes each."""
+
+import re
+from collections.abc import Iterator
+
+from .. import marks, settings
+from ..classes.base import NAMESPACE
+from ..cluster.snapshot import Snapshot
+from ..config import flannel, kubeadm
+from ..errors import FleetError
+from ..plan.target import PINNED_KUBERNETES
+from ..values import Data, dig
+
+_REGISTRY = "registry.k8s.io"
+_STATIC = ("kube-apiserver", "kube-controller-manager", "kube-scheduler")
+_PINNED_TAGS = {"etcd": "3.6.5-0", "coredns": "v1.12.1"}  # those of the pinned kubeadm
+
+
+def within(item: object) -> Iterator[str]:
+    """Name the images of an object's containers, wherever its kind keeps them."""
+    for key, value in item.items() if isinstance(item, dict) else enumerate(item if isinstance(item, list) else []):
+        if key in ("containers", "initContainers"):
+            yield from (container["image"] for container in value or [])
+        else:
+            yield from within(value)
+
+
+def of_running_cluster(snapshot: Snapshot) -> list[str]:
+    planes = [name for name, node in snapshot.nodes.items() if marks.is_control_plane(node)][:1]
+    paths = [f"/api/v1/namespaces/{NAMESPACE}/pods/{name}-{node}" for node in planes for name in (*_STATIC, "etcd")]
+    paths.append(f"/apis/apps/v1/namespaces/{NAMESPACE}/deployments/coredns")
+    on_each = [snapshot.daemon_set(NAMESPACE, "kube-proxy"), snapshot.daemon_set(flannel.NAMESPACE, flannel.DAEMON_SET)]
+    return list(within([dig(each, "spec") for each in (*map(snapshot.fetch, paths), *on_each)]))
+
+
+def of_new_cluster(founder: Data, version: str) -> Iterator[str]:
+    """`founder` has the settings of the host that creates it."""
+    config = kubeadm.cluster_configuration(founder, version)
+    yield from (f"{config['imageRepository']}/{name}:v{version}" for name in (*_STATIC, "kube-proxy"))
+    if founder["kubeadm_pod_network"] == "flannel":
+        yield from within(flannel.objects(founder, config["networking"]["podSubnet"]))
+    for name, own in {"coredns": dig(config, "dns"), "etcd": dig(config, "etcd", "local")}.items():
+        if name == "etcd" and dig(config, "etcd", "external"):
+            continue
+        if not dig(own, "imageTag") and version != PINNED_KUBERNETES:
+            raise FleetError(
+                f"Only kubeadm {version} itself knows its tags of CoreDNS and etcd.",
+                "Run its `kubeadm config images list`, and give them in gpu_kubeadm_cluster_config as dns.imageTag "
+                "and etcd.local.imageTag.",
+            )
+        repository = dig(own, "imageRepository") or config["imageRepository"]
+        folder = "coredns/" if (name, repository) == ("coredns", _REGISTRY) else ""
+        yield f"{repository}/{folder}{name}:{dig(own, 'imageTag') or _PINNED_TAGS[name]}"
+
+
+def _split(image: str) -> tuple[str, str, str]:
+    """Into what leads to the name, the name, and its tag or digest."""
+    folder, _, last = image.rpartition("/")
+    name = re.split("[:@]", last)[0]
+    return folder, name, last.removeprefix(name)
+
+
+def upstream(image: str, given: Data) -> str | None:
+    """Return None for one that the user named."""
+    if any(image == given[key] for key in given["named"] if key.endswith("_image")):
+        return None
+    defaults = [spec.get("default", "") for name, spec in settings.options().items() if name.endswith("_image")]
+    folders = {name: folder for folder, name, _ in map(_split, defaults)}
+    folders |= {
+        **dict.fromkeys((*_STATIC, "kube-proxy", "etcd", "pause"), _REGISTRY),
+        "coredns": f"{_REGISTRY}/coredns",
+    }
+    _, name, tag = _split(image)
+    if name in folders:
+        return f"{folders[name]}/{name}{tag}"
+    # What is left under the user's registry is a chart's.
+    return re.sub(f"^{re.escape(given['image_registry'])}/", "docker.io/", image) if given["image_registry"] else image
