@@ -36,7 +36,7 @@ lint: venv
 	python -m tools.variables --check
 
 unit: venv
-	pytest tests/unit tests/judges -m "not long"
+	pytest tests/unit tests/awx tests/judges -m "not long"
 
 molecule: venv
 	MOLECULE_GLOB='molecule/*/molecule.yml' molecule test
