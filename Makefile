@@ -2,11 +2,12 @@ PYTHON ?= python3
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 BIN := $(CURDIR)/.venv/bin
 LAB := $(SUDO) .venv/bin/python -B -m lab
+MOLECULE := MOLECULE_GLOB='molecule/*/molecule.yml' molecule test
 export PATH := $(BIN):$(PATH)
 # Container images set this, and every task would then compile the Kubernetes client anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all bench lint unit molecule docs lab-up lab-down venv
+.PHONY: demo test test-all test-oldest test-newest package scenarios bench lint unit molecule docs lab-up lab-down venv
 .NOTPARALLEL:
 
 demo: lab-up
@@ -22,8 +23,17 @@ demo: lab-up
 test: lint unit molecule
 	pytest tests/scenarios -m "not long" --durations=5
 
-test-all: test
+test-all: test test-oldest test-newest package scenarios
+
+scenarios: venv
 	pytest tests/judges tests/scenarios -m long --durations=10
+
+test-oldest test-newest: test-%: .venv/%/.ready
+	PATH="$(<D:%=$(CURDIR)/%)/bin:$$PATH" pytest tests/unit
+	PATH="$(<D:%=$(CURDIR)/%)/bin:$$PATH" $(MOLECULE)
+
+package: .venv/newest/.ready
+	.venv/newest/bin/pytest tests/package
 
 bench: venv
 	PYTHONPATH=collections python -m tests.bench $(BENCH)
@@ -33,16 +43,16 @@ lint: venv
 	ruff format --check .
 	mypy -p ansible_collections.gpufleet.k8s.plugins -p lab -p tools
 	ANSIBLE_COLLECTIONS_PATH=$(CURDIR)/collections ansible-lint
-	python -m tools.variables --check
+	python -m tools.docs --check
 
 unit: venv
 	pytest tests/unit tests/awx tests/judges -m "not long"
 
 molecule: venv
-	MOLECULE_GLOB='molecule/*/molecule.yml' molecule test
+	$(MOLECULE)
 
 docs: venv
-	python -m tools.variables
+	python -m tools.docs
 
 lab-up: .venv/.demo
 	$(LAB) up
@@ -59,4 +69,13 @@ venv: .venv/.test
 .venv/.demo .venv/.test: .venv/.%: requirements/%.txt requirements/demo.txt requirements.txt | .venv/bin/pip
 	@echo "Installing Ansible and the other tools into .venv"
 	.venv/bin/pip install --quiet --no-compile -r $<
+	touch $@
+
+# The oldest and the newest ansible-core that we support, each on a Python that it runs on.
+PYTHON_oldest := 3.10
+PYTHON_newest := 3.13
+
+.venv/oldest/.ready .venv/newest/.ready: .venv/%/.ready: requirements/%.txt requirements.txt | .venv/.demo
+	"$$(python -m lab conda python-$* python=$(PYTHON_$*))/bin/python" -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-compile -r $<
 	touch $@

@@ -8,6 +8,8 @@ authors:
   - gpufleet.k8s maintainers
 license:
   - GPL-3.0-or-later
+# Galaxy takes no collection without one. This is a placeholder, to be replaced before publishing.
+repository: https://git.example.com/gpufleet/k8s
 tags: [infrastructure, linux, kubernetes, gpu, nvidia]
 dependencies:
   kubernetes.core: ">=3.0.0"

@@ -110,3 +110,16 @@
       register: answer
       changed_when: false
       failed_when: "'10.96.0.1' not in answer.stdout_lines | map('replace', 'Address: ', '')"
+
+- name: Read what the runs printed
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Require no deprecation warning
+      ansible.builtin.assert:
+        that: warnings | length == 0
+        fail_msg: "{{ warnings }}"
+        quiet: true
+      vars:
+        log: "{{ lookup('ansible.builtin.file', lookup('ansible.builtin.env', 'ANSIBLE_LOG_PATH')) }}"
+        warnings: "{{ log | regex_findall('\\[DEPRECATION WARNING.*') | unique }}"

@@ -216,6 +216,7 @@ class Fleet:
         self.folder = folder
         self.python = sys.executable
         self.default_playbook = "site.yml"
+        self.cwd, self.environment = ROOT, {"ANSIBLE_COLLECTIONS_PATH": str(ROOT / "collections")}
         self._numbers = itertools.count(1)
         (folder / "group_vars").symlink_to(LAB_VARIABLES)
 
@@ -234,12 +235,12 @@ class Fleet:
         """Start a run, and return it with the function that waits for its outcome."""
         playbook = f"playbooks/{playbook}.yml" if str(playbook).isidentifier() and playbook else playbook
         command = [self.python, "-m", "ansible", "playbook", "-i", self.folder / "hosts.ini"]
-        environment = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(ROOT / "collections"), **(env or {})}
+        environment = {**os.environ, **self.environment, **(env or {})}
         log = self.folder / f"run-{next(self._numbers):03}.log"
         with log.open("w") as stream:
             process = subprocess.Popen(
                 [*command, playbook or self.default_playbook, *arguments, "-e", json.dumps(variables)],
-                cwd=ROOT,
+                cwd=self.cwd,
                 env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=stream,

@@ -1,0 +1,7 @@
+---
+# Written by `make docs`.
+galaxy_info:
+  author: gpufleet.k8s maintainers
+  description: Install NVIDIA's container toolkit
+  license: GPL-3.0-or-later
+  min_ansible_version: 2.16.0
