@@ -18,7 +18,9 @@ build_ignore:
   - "*.tar.gz"
   - Makefile
   - ansible.cfg
+  - awx
   - collections
+  - execution-environment.yml
   - inventories/lab
   - lab
   - molecule

@@ -9,7 +9,7 @@ description:
   - Keeps C(imports) but does not read them, and warns that CRI settings in those files override this one.
   - Fails with the cause on invalid TOML, and on settings with which containerd or its CRI plugin would not start.
   - Fails on a text that is larger than 1 MiB or nested more than 100 deep.
-author: gpufleet.k8s maintainers
+author: gpufleet.k8s maintainers (!UNKNOWN)
 requirements:
   - tomlkit
 positional: default, systemd_cgroup

@@ -7,7 +7,7 @@ description:
   - Adds C(runtimes.nvidia) unless the file has it, and sets C(default-runtime). All other text stays as it is.
   - Fails with the line and column on anything that is not strict JSON, and on duplicate keys.
   - Fails on a text that is larger than 1 MiB or nested more than 100 deep.
-author: gpufleet.k8s maintainers
+author: gpufleet.k8s maintainers (!UNKNOWN)
 positional: default
 options:
   _input:

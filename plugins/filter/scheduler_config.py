@@ -8,7 +8,7 @@ description:
   - A new file is a Policy before Kubernetes 1.19, and from then on the newest config version that the scheduler reads.
   - Fails on a second extender that binds, and on a file that this version can't read.
   - Fails with the line on invalid YAML, and on a text that is larger than 1 MiB or nested more than 100 deep.
-author: gpufleet.k8s maintainers
+author: gpufleet.k8s maintainers (!UNKNOWN)
 positional: kubernetes_version, extenders, remove
 options:
   _input:

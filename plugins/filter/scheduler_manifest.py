@@ -8,7 +8,7 @@ description:
   - All other text stays as it is.
   - Fails on a manifest that names another file already, or that starts the scheduler through a shell.
   - Fails with the line on invalid YAML, and on a text that is larger than 1 MiB or nested more than 100 deep.
-author: gpufleet.k8s maintainers
+author: gpufleet.k8s maintainers (!UNKNOWN)
 positional: kubernetes_version, config_path
 options:
   _input:

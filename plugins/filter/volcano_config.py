@@ -7,7 +7,7 @@ description:
   - Sets the switch under C(predicates) before Volcano 1.9, and under C(deviceshare) from then on.
   - Adds those plugins if they are missing, and turns off a switch that excludes this one. All other text stays.
   - Fails with the line on invalid YAML, and on a text that is larger than 1 MiB or nested more than 100 deep.
-author: gpufleet.k8s maintainers
+author: gpufleet.k8s maintainers (!UNKNOWN)
 positional: volcano_version, mode
 options:
   _input:

@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Names the hosts for a stage of the run."""
 
 DOCUMENTATION = r"""
@@ -8,7 +9,7 @@ description:
   - C(outside) lists the hosts beyond the run that must be read.
   - C(new), C(agents) and C(serving) give the host pattern of the play that changes those hosts or their schedulers.
   - C(batches) gives the sizes of the last one's batches.
-author: gpufleet.k8s maintainers
+author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   _terms:
     description: One of those words.

@@ -8,7 +8,7 @@ version_added: 0.1.0
 description:
   - Reads a host's NVIDIA cards, driver, container toolkit, runtime and kubelet in one call, and changes nothing.
   - Cards are found in sysfs, so the host needs neither a driver nor C(lspci). Run it as root.
-author: gpufleet.k8s maintainers
+author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   smi_timeout:
     description: Seconds to wait for C(nvidia-smi), which can hang on a lost card.

@@ -6,7 +6,7 @@ module: internal_build_logs
 short_description: Fail with the end of the logs of a driver build (internal)
 description:
   - Reads the installer's log and DKMS's make.log, where they were written in the last hour.
-author: gpufleet.k8s maintainers
+author: gpufleet.k8s maintainers (!UNKNOWN)
 """
 
 import os

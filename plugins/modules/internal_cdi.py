@@ -6,7 +6,7 @@ module: internal_cdi
 short_description: Back up a CDI spec and generate it anew (internal)
 description:
   - A spec names the driver's libraries by version, so it is of no use after a change of driver.
-author: gpufleet.k8s maintainers
+author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   path:
     description: The spec.

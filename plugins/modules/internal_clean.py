@@ -6,7 +6,7 @@ module: internal_clean
 short_description: Remove what a plugin, a cluster or the collection has left on a host (internal)
 description:
   - Runs commands, deletes network interfaces and removes files, in that order and in one call.
-author: gpufleet.k8s maintainers
+author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   work:
     description: May have C(commands), C(interfaces) and C(paths), which are glob patterns.

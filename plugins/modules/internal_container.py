@@ -6,7 +6,7 @@ module: internal_container
 short_description: Run nvidia-smi in a container (internal)
 description:
   - The action plugin of this name supplies the options, and judges what the container printed.
-author: gpufleet.k8s maintainers
+author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   proof:
     description: The C(runtime), the C(image) and the nvidia runtime's C(binary).

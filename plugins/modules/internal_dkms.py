@@ -8,7 +8,7 @@ description:
   - C(identify) returns a digest of all that a build for O(kernel) depends on, and C(build) makes the tarball.
   - C(load) installs O(tarballs). If that fails it is undone, and C(doubt) says why.
   - C(sweep) removes the source that tarballs brought, but for that of O(version).
-author: gpufleet.k8s maintainers
+author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   step:
     description: What to do.

@@ -6,7 +6,7 @@ module: internal_kubeadm
 short_description: Run kubeadm init or join (internal)
 description:
   - The action plugin of this name makes the token and the config, and deletes the token afterwards.
-author: gpufleet.k8s maintainers
+author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   command:
     description: What to run.

@@ -6,7 +6,7 @@ module: internal_packages
 short_description: Add repositories, and install, hold and remove packages (internal)
 description:
   - Carries out the package work of one layer of the plan, with apt, dnf or yum.
-author: gpufleet.k8s maintainers
+author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   work:
     description: The work, as the planner describes it.

@@ -7,7 +7,7 @@ short_description: Check that what a host's plan needs can be had (internal)
 description:
   - Asks the package manager for packages and fetches URLs from the host, leaving nothing on it.
   - The action plugin of this name supplies the options, and returns the host's plan with what the probes found.
-author: gpufleet.k8s maintainers
+author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   packages:
     description: The names to look for, with the repositories that the plan adds and the packages that it removes.

@@ -7,7 +7,7 @@ short_description: Change kube-scheduler's files, and undo it if the scheduler s
 description:
   - Waits until each extender answers, checks that the files are still what was observed, backs them up and
     replaces them. Then waits for a new scheduler that stays healthy. On failure the old files are put back.
-author: gpufleet.k8s maintainers
+author: gpufleet.k8s maintainers (!UNKNOWN)
 extends_documentation_fragment: gpufleet.k8s.internal_files
 options:
   flag:

@@ -7,7 +7,7 @@ short_description: Change a service's file, and undo it if the service suffers (
 description:
   - Checks that the file is still what was observed, validates the new content, backs the file up, replaces it,
     restarts the service and checks its health. On failure the old file and the service are put back.
-author: gpufleet.k8s maintainers
+author: gpufleet.k8s maintainers (!UNKNOWN)
 extends_documentation_fragment: gpufleet.k8s.internal_files
 options:
   daemon:

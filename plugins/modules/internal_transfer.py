@@ -7,7 +7,7 @@ short_description: Pass a large file to or from the controller (internal)
 description:
   - C(download) saves O(source), a URL, for the controller to fetch, and C(withdraw) deletes what was so saved.
   - C(look) says whether O(dest) has the digest, and C(receive) moves O(source) there if that has.
-author: gpufleet.k8s maintainers
+author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   step:
     description: What to do.

@@ -1,12 +1,11 @@
 """Checks that the controller has the libraries and the collection that we need."""
 
+import contextlib
 import importlib
 import importlib.metadata
 import shlex
 import sys
 from pathlib import Path
-
-from packaging.requirements import Requirement
 
 from .errors import FleetError
 
@@ -14,11 +13,18 @@ _REQUIREMENTS = Path(__file__).resolve().parents[2] / "requirements.txt"
 _COLLECTION = "kubernetes.core"
 
 
-def _is_met(wanted: Requirement) -> bool:
-    try:
-        return wanted.specifier.contains(importlib.metadata.version(wanted.name), prereleases=True)
-    except importlib.metadata.PackageNotFoundError:
-        return False
+def _unmet() -> dict[str, str]:
+    from packaging.requirements import Requirement  # ansible-core has it, but its sanity test imports us without
+
+    unmet = {}
+    for line in _REQUIREMENTS.read_text(encoding="utf-8").splitlines():
+        if line.startswith("#") or ((wanted := Requirement(line)).marker and not wanted.marker.evaluate()):
+            continue
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            if wanted.specifier.contains(importlib.metadata.version(wanted.name), prereleases=True):
+                continue
+        unmet[wanted.name] = f"{wanted.name}{wanted.specifier}"
+    return unmet
 
 
 def _has_collection() -> bool:
@@ -31,12 +37,7 @@ def _has_collection() -> bool:
 
 def require(cluster: bool) -> None:
     """Name all that is missing or too old at once. Without a `cluster`, nothing of Kubernetes' is needed."""
-    lines = _REQUIREMENTS.read_text(encoding="utf-8").splitlines()
-    libraries = {
-        each.name: f"{each.name}{each.specifier}"
-        for each in (Requirement(line) for line in lines if not line.startswith("#"))
-        if (cluster or each.name != "kubernetes") and (not each.marker or each.marker.evaluate()) and not _is_met(each)
-    }.values()
+    libraries = [text for name, text in _unmet().items() if cluster or name != "kubernetes"]
     missing = {}
     if libraries:
         missing[" and ".join(libraries) + " in Ansible's Python"] = [sys.executable, "-m", "pip", "install", *libraries]

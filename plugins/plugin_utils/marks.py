@@ -44,12 +44,12 @@ def check_pair(key: str, value: str) -> None:
 
 
 def parse_taint(text: str) -> Data:
-    pair, _, effect = text.strip().rpartition(":")
+    pair, __, effect = text.strip().rpartition(":")
     if effect.lower() not in _EFFECTS:
         raise FleetError(
             f"has {text!r}, which is no taint.", "Write key=value:NoSchedule, :PreferNoSchedule or :NoExecute."
         )
-    key, _, value = pair.partition("=")
+    key, __, value = pair.partition("=")
     check_pair(key, value)
     return {"key": key, "effect": _EFFECTS[effect.lower()], **({"value": value} if value else {})}
 

@@ -90,8 +90,8 @@ class Awx:
             finally:
                 server.shutdown()
 
-    def load(self, given=GIVEN):
-        command = [sys.executable, "-m", "ansible", "playbook", "awx/load.yml", "-e", json.dumps(given)]
+    def load(self, given=None):
+        command = [sys.executable, "-m", "ansible", "playbook", "awx/load.yml", "-e", json.dumps(given or GIVEN)]
         with self._served() as environment:
             env = {**os.environ, **environment, "no_proxy": "127.0.0.1"}
             return subprocess.run(command, cwd=ROOT, env=env, input="", capture_output=True, text=True, check=False)

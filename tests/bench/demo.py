@@ -17,7 +17,7 @@ def figures(repeats):
         empty.write_text(json.dumps([{"hosts": "all", "become": True, "gather_facts": True}]))
         fleet.succeeds()
         site, base = defaultdict(list), defaultdict(list)
-        for _ in range(repeats):
+        for __ in range(repeats):
             converged(base, fleet, playbook=str(empty))
             before = {host: module_calls(host) for host in hosts}
             converged(site, fleet)

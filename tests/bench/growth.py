@@ -21,11 +21,11 @@ def _at_size(fleet, size, repeats):
     """The node that is added is a bare one each time."""
     samples = defaultdict(lambda: defaultdict(list))
     fleet.inventory("cp1", *_LINES[:size]).succeeds()
-    for _ in range(repeats):
+    for __ in range(repeats):
         converged(samples["site.yml"], fleet)
         converged(samples["status.yml"], fleet, playbook="status", gpu_status_fail_on_drift=True)
     fleet.inventory("cp1", *_LINES[:size], _LINES[-1])
-    for _ in range(repeats):
+    for __ in range(repeats):
         lab("up", _NODES[-1])
         measure(samples["add"], fleet, "--limit", _NODES[-1])
         _remove(_NODES[-1])

@@ -35,7 +35,7 @@ def _sample(size, repeats):
     observations = json.dumps(fleet.observations)
     with fleet.served() as environment:
         command, env = [sys.executable, "-m", "tests.bench.planning"], {**os.environ, **environment}
-        outputs = [subprocess.check_output(command, input=observations, text=True, env=env) for _ in range(repeats)]
+        outputs = [subprocess.check_output(command, input=observations, text=True, env=env) for __ in range(repeats)]
     return zip(*map(json.loads, outputs), strict=True)
 
 

@@ -26,7 +26,9 @@ class Program:
 
     def __call__(self, *arguments):
         path = {"PATH": str(self.path.parent)}  # dockerd looks for docker-proxy
-        return subprocess.run([self.path, *arguments], env=path, capture_output=True, text=True, timeout=60)
+        return subprocess.run(
+            [self.path, *arguments], env=path, capture_output=True, text=True, timeout=60, check=False
+        )
 
 
 @functools.cache

@@ -47,8 +47,8 @@ class Cluster:
     def __init__(self, folder):
         self.folder, self.tls, self.calls, self.over = folder, certificate(folder), [], threading.Event()
 
-    def api(self, path, _):
-        path, _, query = path.partition("?")
+    def api(self, path, __):
+        path, __, query = path.partition("?")
         if "watch=true" in query:
             self.over.wait()
         items = {"/api/v1/nodes": [NODE], "/api/v1/pods": [POD]}.get(path, [])
@@ -95,12 +95,12 @@ class Cluster:
         finally:
             process.kill()
             process.wait()
-        assert [path for path, _ in self.calls] == ["/filter", "/bind"], log.read_text()[:3000]
+        assert [path for path, __ in self.calls] == ["/filter", "/bind"], log.read_text()[:3000]
         assert (self.calls[0][1]["nodenames"], self.calls[1][1]["node"]) == (["gpu1"], "gpu1")
 
     def verdict(self, version, text):
         command = [*self.command(version, f"--config={CONFIG}", text), "--write-config-to", self.folder / "out"]
-        return subprocess.run(command, capture_output=True, text=True, env={}, timeout=60)
+        return subprocess.run(command, capture_output=True, text=True, env={}, timeout=60, check=False)
 
 
 @pytest.fixture
@@ -172,7 +172,9 @@ def test_kubeadm_regenerates_a_manifest_that_needs_no_change(tmp_path, version):
         (tmp_path / "kubeadm.yaml").write_text(f"{init}---\n{text}")
         phase = ["init", "phase", "control-plane", "scheduler", "--config=/kubeadm.yaml", f"--rootfs={tmp_path}"]
         as_root = ["unshare", "--map-root-user"] if os.geteuid() else []  # --rootfs is a chroot
-        done = subprocess.run([*as_root, program(version, "kubeadm"), *phase], capture_output=True, text=True)
+        done = subprocess.run(
+            [*as_root, program(version, "kubeadm"), *phase], capture_output=True, text=True, check=False
+        )
         assert done.returncode == 0, done.stderr
         assert "unknown field" not in done.stderr
         return {scheduler.MANIFEST: {"text": (tmp_path / scheduler.MANIFEST[1:]).read_text()}}

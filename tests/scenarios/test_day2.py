@@ -70,7 +70,7 @@ def test_status_changes_nothing_and_fails_on_drift_only_if_asked(fleet):
     fleet.succeeds()
     deploy("train", "gpu1", 1)
     before = fingerprint(*HOSTS)
-    _, nodes = fleet.status(gpu_status_fail_on_drift=True)
+    __, nodes = fleet.status(gpu_status_fail_on_drift=True)
     assert_same(before)
     assert nodes["gpu1"]["driver"] == dict.fromkeys(["loaded", "on_disk", "library"], FIRST)
     assert nodes["gpu1"]["resources"] == {"nvidia.com/gpu": {"expected": 2, "allocatable": 2}}
@@ -194,9 +194,9 @@ def test_two_runs_share_no_node_and_keep_to_one_limit(fleet):
     job = {"apiVersion": "v1", "kind": "Pod", **gpu_pod("long", "gpu1", 0)}
     kubectl("create", "-f", "-", stdin=json.dumps({**job, "spec": {**job["spec"], "restartPolicy": "Never"}}))
     reaches("long", "Running")
-    _, first = fleet.start("--limit", "gpu1", playbook="switch_class", gpu_new_class="mps", gpu_wait_for_jobs=True)
+    __, first = fleet.start("--limit", "gpu1", playbook="switch_class", gpu_new_class="mps", gpu_wait_for_jobs=True)
     eventually(lambda: out_of_service("gpu1"))
-    _, second = fleet.start("--limit", "hgx", playbook="switch_class", gpu_new_class="time_slicing")
+    __, second = fleet.start("--limit", "hgx", playbook="switch_class", gpu_new_class="time_slicing")
     eventually(lambda: len(get("leases", "-A", "-l", "gpufleet/run")["items"]) == 2)
     maintenance(fleet, "hgx", "out", "fails").says("another run", "is at work on hgx")
     time.sleep(30)  # which outlasts a claim that is not renewed

@@ -149,7 +149,7 @@ def test_the_driver_is_up_after_a_reboot_into_the_new_kernel(guest):
 
 
 def test_the_role_gives_a_module_to_a_kernel_that_came_without_headers(guest):
-    _, second, third = guest.kernels
+    __, second, third = guest.kernels
     guest.install(f"linux-image-{third}")
     assert not guest.in_dkms(third)
     guest.converge()

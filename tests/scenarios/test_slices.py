@@ -25,7 +25,7 @@ def run_slices(fleet, tmp_path_factory):
     def run(slices, **variables):
         fleets = [Fleet(tmp_path_factory.mktemp("slice")).inventory(*hosts) for hosts in slices]
         runs = [each.start(env={"K8S_AUTH_KUBECONFIG": str(kubeconfig)}, **variables) for each in fleets]
-        return [outcome() for _, outcome in runs]
+        return [outcome() for __, outcome in runs]
 
     return run
 

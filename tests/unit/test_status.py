@@ -128,7 +128,7 @@ class Page(HTMLParser):
 
     def handle_starttag(self, tag, attrs):
         self.tags.add(tag)
-        self.attributes.update(name for name, _ in attrs)
+        self.attributes.update(name for name, __ in attrs)
 
     def handle_data(self, data):
         self.text += data

@@ -4,7 +4,7 @@ import tarfile
 
 from tests.package.building import build
 
-FOLDERS = {"awx", "docs", "examples", "inventories", "meta", "playbooks", "plugins", "roles"}
+FOLDERS = {"docs", "examples", "inventories", "meta", "playbooks", "plugins", "roles"}
 
 
 def test_it_is_small_and_has_no_lab_test_or_link(tmp_path):

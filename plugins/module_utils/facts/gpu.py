@@ -61,7 +61,7 @@ def _is_lost(machine: Machine, folder: str) -> bool:
 def driver(machine: Machine, kernel: str, smi_timeout: int) -> Facts:
     loaded = re.search(r"^NVRM version:.*?\s({})\s".format(_VERSION), machine.read("/proc/driver/nvidia/version"), re.M)
     next_boot = kernels.next_boot(machine, kernel)
-    states = {release: kernels.kernel(machine, release) for release in {kernel, next_boot}}
+    states = {release: kernels.kernel(machine, release) for release in dict.fromkeys([kernel, next_boot])}
     licence = kernels.module_field(machine, kernel, "license") if states[kernel]["module"] else ""
     return {
         "loaded": loaded.group(1) if loaded else "",

@@ -13,9 +13,9 @@ _CRIO_FOLDER = "/etc/crio/crio.conf.d"
 
 
 def runtimes(machine: Machine) -> Facts:
-    containerd, _ = _daemon(machine, "containerd", "containerd", "containerd", "/etc/containerd/config.toml")
+    containerd, __ = _daemon(machine, "containerd", "containerd", "containerd", "/etc/containerd/config.toml")
     docker, command = _daemon(machine, "docker", "dockerd", "docker", "/etc/docker/daemon.json")
-    crio, _ = _daemon(machine, "cri-o", "crio", "crio", "/etc/crio/crio.conf")
+    crio, __ = _daemon(machine, "cri-o", "crio", "crio", "/etc/crio/crio.conf")
     # Without a running daemon its socket is not touched, since that would start Docker.
     asked = [name for name in daemons.SOCKETS if name != "docker" or docker["active"]]
     return {
@@ -56,7 +56,7 @@ def _daemon(machine: Machine, name: str, program: str, service: str, config: str
 def config_files(machine: Machine, facts: Facts) -> Facts:
     """Read the files that the controller merges into, by their owner."""
     crio = [facts["cri-o"]["config"]]
-    for folder, _, names in os.walk(machine.root + _CRIO_FOLDER):
+    for folder, __, names in os.walk(machine.root + _CRIO_FOLDER):
         crio += [os.path.join(folder, name)[len(machine.root) :] for name in names]
     paths = {"docker": [facts["docker"]["config"]], "cri-o": crio[:_MAX_FILES], "toolkit": [toolkits.CONFIG]}
     files = {owner: {path: machine.user_file(path) for path in owned} for owner, owned in paths.items()}

@@ -128,7 +128,7 @@ def _mps_pod(name: str, image: str) -> Data:
 
 def _chart_image(site: Site, like: str, deployed_version: str | None, version: object) -> Data:
     """The tag follows the chart's version, unless another is named or deployed."""
-    repository, _, tag = site.image("device_plugin_image", like).rpartition(":")
+    repository, __, tag = site.image("device_plugin_image", like).rpartition(":")
     if "@" in repository or "/" in tag:
         raise FleetError("The chart needs gpu_device_plugin_image as NAME:TAG.", "Give it with a tag and no digest.")
     chosen = "device_plugin_image" in site.settings["named"] or (deployed_version and tag != f"v{deployed_version}")

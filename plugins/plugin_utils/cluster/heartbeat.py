@@ -45,7 +45,7 @@ def start(credential: Credential, run: str) -> None:
 
 
 def _ends_within(pid: int, seconds: float) -> bool:
-    for _ in range(int(seconds * 4)):
+    for __ in range(int(seconds * 4)):
         try:
             os.kill(pid, 0)
         except ProcessLookupError:

@@ -68,6 +68,6 @@ def install(api: Api, chart: Data, settings: Data) -> None:
 
 
 def uninstall(api: Api, release: str, namespace: str, settings: Data) -> None:
-    _, complaint = _helm("uninstall", [f"--namespace={namespace}", "--", release], {}, settings, api.kubeconfig())
+    __, complaint = _helm("uninstall", [f"--namespace={namespace}", "--", release], {}, settings, api.kubeconfig())
     if complaint:
         raise FleetError(f"Helm could not uninstall {release}: {complaint}", "Mend that and run again.")

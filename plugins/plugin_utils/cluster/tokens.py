@@ -14,7 +14,7 @@ _LABEL = "gpufleet/joins"  # a digest of the node's name, which may be too long 
 
 
 def generate() -> str:
-    characters = "".join(secrets.choice(string.ascii_lowercase + string.digits) for _ in range(22))
+    characters = "".join(secrets.choice(string.ascii_lowercase + string.digits) for __ in range(22))
     return f"{characters[:6]}.{characters[6:]}"
 
 

@@ -43,7 +43,7 @@ def find(fetch: Callable[[str], Data | None]) -> Scheduler | None:
         for container in deployment["spec"]["template"]["spec"]["containers"]
         if _is_scheduler(container)
     ]
-    names = [f"{each['metadata']['namespace']}/{each['metadata']['name']}" for each, _ in found]
+    names = [f"{each['metadata']['namespace']}/{each['metadata']['name']}" for each, __ in found]
     if len(found) > 1:
         raise FleetError(f"The cluster has several Volcano schedulers: {', '.join(names)}.", "Keep one of them.")
     if not found:

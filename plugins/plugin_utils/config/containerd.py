@@ -87,7 +87,7 @@ def _merge(files: Data, documents: dict[str, Data], root: str, wanted: Wanted, d
 
     view = effective(toml.applied(documents[target], edits))
     containerd_files.check_types(view, f"{target} with gpu_containerd_cri_options")
-    for path, _ in toml.missing(view, values):
+    for path, __ in toml.missing(view, values):
         last = next((name for name in reversed(documents) if dig(documents[name], *path) is not None), target)
         raise FleetError(f"{last} sets {'.'.join(path[2:])}, and so overrides {target}.", "Remove that setting.")
     runtimes = Runtimes(dig(view, *cri, default={}), target, daemon[0])

@@ -45,7 +45,7 @@ def merge(file: Data, path: str, wanted: Wanted, flags: list[str]) -> Merge:
 
     in_file = config.get("runtimes") or {}
     pairs = (value.partition("=") for value in given.get("add-runtime", []))
-    by_flag = {name.strip().lower(): {"path": program.strip()} for name, _, program in pairs}
+    by_flag = {name.strip().lower(): {"path": program.strip()} for name, __, program in pairs}
     runtimes = {**by_flag, **in_file}
     edits: dict[tuple[str, ...], Any] = {}
     nvidia = runtimes.get("nvidia") or {}

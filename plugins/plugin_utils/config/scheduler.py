@@ -145,7 +145,7 @@ def _check_kind(document: Document, policy: bool, flag: str) -> None:
 
 def _mounts(pod: Pod, read: list[str], config: Document, wanted: list[Data], newly_read: bool) -> list[Data]:
     """List every file that the config names, since kubeadm would drop the mounts of the user's own extenders too."""
-    named = [path for _, entry in config.entries(("extenders",)) for path in scheduler_extenders.tls_files(entry)]
+    named = [path for __, entry in config.entries(("extenders",)) for path in scheduler_extenders.tls_files(entry)]
     named.append(config.get(("clientConnection", "kubeconfig"), str))
     # A file that a working scheduler reads without a mount is in its image.
     others = [path for path in named if path.startswith("/") and (newly_read or pod.host_path(path))]

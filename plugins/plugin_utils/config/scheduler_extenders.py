@@ -196,7 +196,7 @@ def _means(name: str, current: Any, wanted: Any) -> bool:
 
 
 def _check_together(document: Document, wanted: list[Data]) -> None:
-    entries = [entry for _, entry in document.entries(("extenders",))]
+    entries = [entry for __, entry in document.entries(("extenders",))]
     binders = [_title(entry) for entry in entries if _field(entry, "bindVerb")]
     if len(binders) > 1:
         raise FleetError(

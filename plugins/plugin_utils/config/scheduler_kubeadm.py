@@ -15,7 +15,7 @@ def merge(text: str, flag: str, mounts: list[Data]) -> str:
     document = Document({"text": text}, _NAME)
     if document.data.get("kind") != "ClusterConfiguration":
         raise FleetError(f"{_NAME} is empty or of another kind.", "Restore it with `kubeadm init phase upload-config`.")
-    name, _, value = flag.removeprefix("--").partition("=")
+    name, __, value = flag.removeprefix("--").partition("=")
     # A Policy flag that the manifest has lost would come back, and override the config or stop the scheduler.
     replaced = "policy-config-file" if name == "config" else None
     if document.get(("apiVersion",), str).endswith(_WITH_MAPS):
@@ -23,7 +23,7 @@ def merge(text: str, flag: str, mounts: list[Data]) -> str:
         if replaced and replaced in document.get(_ARGUMENTS, dict):
             document.delete((*_ARGUMENTS, replaced), flag)
     else:
-        if all(item.get("name") != name for _, item in document.entries(_ARGUMENTS)):
+        if all(item.get("name") != name for __, item in document.entries(_ARGUMENTS)):
             document.append(_ARGUMENTS, {"name": name, "value": value}, flag)
         for path, item in reversed(document.entries(_ARGUMENTS)):
             if item.get("name") == name:
@@ -34,6 +34,6 @@ def merge(text: str, flag: str, mounts: list[Data]) -> str:
         if scheduler_mounts.is_stale(item, mounts):
             document.delete(path, "mounts")
     for mount in mounts:
-        if scheduler_mounts.is_missing([item for _, item in document.entries(_VOLUMES)], mount, _NAME):
+        if scheduler_mounts.is_missing([item for __, item in document.entries(_VOLUMES)], mount, _NAME):
             document.append(_VOLUMES, mount, "mounts")
     return document.result().text

@@ -25,7 +25,7 @@ class Pod:
             )
         self._container = self._find_container()
         self._mounts = (*self._container, "volumeMounts")
-        words = [word for _, word in self._words()]
+        words = [word for __, word in self._words()]
         if any(posixpath.basename(word) in _SHELLS or re.search(r"kube-scheduler\s+-", word) for word in words):
             raise FleetError(
                 f"{name} starts the scheduler through a shell or in one string, so its flags can't be changed safely.",
@@ -62,7 +62,7 @@ class Pod:
 
     @property
     def flags(self) -> dict[str, str]:
-        return {name: value.strip("\"' ") for name, (value, _, _) in self._flags().items()}
+        return {name: value.strip("\"' ") for name, (value, __, __) in self._flags().items()}
 
     @property
     def version(self) -> str:
@@ -73,9 +73,9 @@ class Pod:
 
     @property
     def mounts(self) -> list[Data]:
-        volumes = {str(item.get("name")): dig(item, "hostPath", "path") for _, item in self.document.entries(_VOLUMES)}
+        volumes = {str(item.get("name")): dig(item, "hostPath", "path") for __, item in self.document.entries(_VOLUMES)}
         mounts = []
-        for _, mount in self.document.entries(self._mounts):
+        for __, mount in self.document.entries(self._mounts):
             source = None if mount.get("subPathExpr") else volumes.get(str(mount.get("name")))
             mounts.append({**mount, "hostPath": source and f"{source}/{mount.get('subPath') or ''}"})
         return mounts
@@ -85,7 +85,7 @@ class Pod:
 
     def health_url(self, minor: int) -> str:
         ports = self.document.entries((*self._container, "ports"))
-        named = {str(port.get("name")): port.get("containerPort") for _, port in ports}
+        named = {str(port.get("name")): port.get("containerPort") for __, port in ports}
         for kind in ("livenessProbe", "startupProbe", "readinessProbe"):
             if probe := self.document.get((*self._container, kind, "httpGet"), dict):
                 host, port = str(probe.get("host") or "127.0.0.1"), str(probe.get("port"))

@@ -88,7 +88,7 @@ def _default(release: tuple[int, ...]) -> str:
 
 
 def _plugins(document: Document, name: str) -> list[Path]:
-    listed = [entry for tier, _ in document.entries(("tiers",)) for entry in document.entries((*tier, "plugins"))]
+    listed = [entry for tier, __ in document.entries(("tiers",)) for entry in document.entries((*tier, "plugins"))]
     return [path for path, plugin in listed if plugin.get("name") == name]
 
 
@@ -116,7 +116,7 @@ def _require(document: Document, name: str) -> None:
     if _plugins(document, name):
         return
     tiers = [path[:2] for path in _plugins(document, "predicates")] or [
-        path for path, _ in document.entries(("tiers",))
+        path for path, __ in document.entries(("tiers",))
     ]
     if tiers:
         document.append((*tiers[-1], "plugins"), {"name": name}, f"add the plugin {name}")

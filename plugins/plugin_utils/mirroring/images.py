@@ -55,7 +55,7 @@ def of_new_cluster(founder: Data, version: str) -> Iterator[str]:
 
 def _split(image: str) -> tuple[str, str, str]:
     """Into what leads to the name, the name, and its tag or digest."""
-    folder, _, last = image.rpartition("/")
+    folder, __, last = image.rpartition("/")
     name = re.split("[:@]", last)[0]
     return folder, name, last.removeprefix(name)
 
@@ -65,12 +65,12 @@ def upstream(image: str, given: Data) -> str | None:
     if any(image == given[key] for key in given["named"] if key.endswith("_image")):
         return None
     defaults = [spec.get("default", "") for name, spec in settings.options().items() if name.endswith("_image")]
-    folders = {name: folder for folder, name, _ in map(_split, defaults)}
+    folders = {name: folder for folder, name, __ in map(_split, defaults)}
     folders |= {
         **dict.fromkeys((*_STATIC, "kube-proxy", "etcd", "pause"), _REGISTRY),
         "coredns": f"{_REGISTRY}/coredns",
     }
-    _, name, tag = _split(image)
+    __, name, tag = _split(image)
     if name in folders:
         return f"{folders[name]}/{name}{tag}"
     # What is left under the user's registry is a chart's.

@@ -49,5 +49,5 @@ def unwanted(host: Host) -> list[tuple[Data, str]]:
 
 
 def in_force(host: Host) -> list[Data]:
-    dropped = [source for source, _ in unwanted(host)]
+    dropped = [source for source, __ in unwanted(host)]
     return [source for source in host.secrets["sources"] if source not in dropped]

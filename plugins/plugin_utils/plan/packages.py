@@ -69,7 +69,7 @@ def mend_sources(host: Host, layer: Layer) -> Data | list[str]:
         return repositories.dead(host) if host.settings["manage_repositories"] else []
     unwanted = apt_sources.unwanted(host)
     lines: dict[str, list[int]] = defaultdict(list)
-    for source, _ in unwanted:
+    for source, __ in unwanted:
         lines[source["file"]] += source["lines"]
     for path, reason in dict.fromkeys((source["file"], reason) for source, reason in unwanted):
         layer.add("sources", f"back up {path} and comment out an entry, since {reason}")

@@ -15,6 +15,7 @@ from .target import Target
 _PAUSE = {34: "3.10.1", 31: "3.10", 26: "3.9", 25: "3.8", 24: "3.7", 23: "3.6", 22: "3.5", 21: "3.4.1", 0: "3.2"}
 _UNITS = {"containerd": "containerd.service", "docker": "docker.service", "cri-o": "crio.service"}
 _NO_FILE = {"text": "", "sha256": ""}
+_merged: dict[str, Merge] = {}  # for the length of a task: most hosts of a fleet have the very same file
 
 
 def merge(host: Host, name: str, wanted: Wanted) -> Merge:
@@ -24,7 +25,10 @@ def merge(host: Host, name: str, wanted: Wanted) -> Merge:
     version = numbers(facts["version"])
     if name == "cri-o":
         return crio.merge({crio.DROP_IN: _NO_FILE, **found}, wanted, version)
-    return containerd.merge(found, facts["config"], wanted, (version or (1,))[0], daemon_version=version)
+    arguments = (found, facts["config"], wanted, (version or (1,))[0], version)
+    if (key := repr(arguments)) not in _merged:
+        _merged[key] = containerd.merge(*arguments)
+    return _merged[key]
 
 
 def files(merged: Merge) -> list[Merge]:

@@ -44,7 +44,7 @@ def package_refusals(works: list[Data], found: Data) -> list[str]:
     missing = defaultdict(list)
     for work in works:
         for package, remedy in work["install"].items():
-            name, _, version = package.partition("=")
+            name, __, version = package.partition("=")
             if not fnmatch.filter(found["versions"].get(name, []), version or "*"):
                 missing[remedy].append(f"{name} {version.rstrip('.-*')}".strip())
     errors = [

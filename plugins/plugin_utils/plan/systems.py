@@ -33,7 +33,7 @@ class System:
         """Return the package for building on that kernel."""
         if not self.is_rpm:
             return f"linux-headers-{kernel}"
-        version, _, variant = kernel.partition("+")
+        version, __, variant = kernel.partition("+")
         name = f"kernel-{variant}-devel" if variant else "kernel-devel"
         return name + "=" + re.sub(r"\.(x86_64|aarch64)$", "", version)
 

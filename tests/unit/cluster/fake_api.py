@@ -75,7 +75,7 @@ class FakeApi(Api):
         return self.objects[path]
 
     def _read(self, path, query):
-        parent, _, collection = path.rpartition("/")
+        parent, __, collection = path.rpartition("/")
         if collection not in _COLLECTIONS:
             return self._existing(path)
         items = [
@@ -88,7 +88,7 @@ class FakeApi(Api):
                 item for item in items if query["fieldSelector"] == f"spec.nodeName={item['spec'].get('nodeName')}"
             ]
         if "labelSelector" in query:
-            key, _, value = query["labelSelector"].partition("=")
+            key, __, value = query["labelSelector"].partition("=")
             items = [item for item in items if key in item["metadata"].get("labels", {})]
             items = [item for item in items if value in ("", item["metadata"]["labels"][key])]
         if "continue" not in query:

@@ -82,7 +82,7 @@ def test_token_is_deleted_when_the_join_fails(api):
 
 def test_tokens_that_a_killed_run_left_go_with_that_nodes_next_join(api):
     killed = [tokens.short_lived(api, node, 600) for node in ("gpu1", "gpu2")]
-    _, other = (each.__enter__() for each in killed)
+    __, other = (each.__enter__() for each in killed)
     with tokens.short_lived(api, "gpu1", 600):
         pass
     assert api.names("secrets") == [f"bootstrap-token-{other[:6]}"]
@@ -104,5 +104,5 @@ def test_a_cluster_without_server_side_apply_gets_plain_writes(api):
 def test_editing_a_config_map_keeps_its_other_entries(api):
     path = "/api/v1/namespaces/b/configmaps/a"
     api.store(path, {"data": {"k": "old", "other": "theirs"}})
-    assert [objects.edit_config_map(api, path, "k", str.upper) for _ in range(2)] == [True, False]
+    assert [objects.edit_config_map(api, path, "k", str.upper) for __ in range(2)] == [True, False]
     assert api.get(path)["data"] == {"k": "OLD", "other": "theirs"}

@@ -42,7 +42,7 @@ def test_a_restart_of_volcano_that_failed_is_made_up_for_once(api):
     with pytest.raises(ApiError):
         volcano.switch_on(api, "1.15.1", "share")
     assert "GPUSharingEnable" in api.objects[config_map]["data"]["v.conf"]
-    assert [volcano.switch_on(api, "1.15.1", "share") for _ in range(2)] == [True, False]
+    assert [volcano.switch_on(api, "1.15.1", "share") for __ in range(2)] == [True, False]
     template = api.objects[path]["spec"]["template"]
     assert "gpufleet/touched" in template["metadata"]["annotations"]
     assert template["spec"]["tolerations"] == [{"key": "gpufleet/unproven", "operator": "Exists"}]

@@ -13,7 +13,7 @@ STRINGS = ["", "plain", "# no comment", "[x]", "{", "a = 1", 'say "so"', "C:\\di
 def value(random, depth=0):
     kind = random.randrange(6 if depth < 3 else 4)
     if kind == 4:
-        return [value(random, depth + 1) for _ in range(random.randrange(3))]
+        return [value(random, depth + 1) for __ in range(random.randrange(3))]
     if kind == 5:
         return table(random, depth + 1)
     return [random.choice(STRINGS), random.randrange(-9, 999), random.random() < 0.5, 1.5][kind]

@@ -24,7 +24,7 @@ from tests.unit.config.docker_shapes import (
 
 WANTED = Wanted(nvidia_binary=BINARY, nvidia_default=True)
 OURS = {"runtimes": {"nvidia": {"path": BINARY, "runtimeArgs": []}}, "default-runtime": "nvidia"}
-ACCEPTED = MERGED | {name: text for name, (text, _) in LEFT_TO_DOCKERD.items()}
+ACCEPTED = MERGED | {name: text for name, (text, __) in LEFT_TO_DOCKERD.items()}
 
 
 def merge(text, flags=(), **wanted):

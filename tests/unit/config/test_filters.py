@@ -103,6 +103,7 @@ def test_playbook(tmp_path):
         input="",
         capture_output=True,
         text=True,
+        check=False,
     )
     output = " ".join((done.stdout + done.stderr).split())
     assert {path.stem: path.read_text() for path in tmp_path.glob("*.out")} == {

@@ -34,7 +34,7 @@ def is_in_order(parts, whole):
 
 def test_docker(seed):
     random = Random(seed)
-    for _ in range(CASES):
+    for __ in range(CASES):
         before, asked = random_files.docker_settings(random), wanted(random)
         text = random_files.as_json(random, before)
         result = docker.merge({"text": text}, "daemon.json", asked, [])
@@ -57,7 +57,7 @@ def is_ours(path):
 
 def test_containerd(seed):
     random = Random(seed)
-    for _ in range(CASES):
+    for __ in range(CASES):
         version, major = random.choice([(1, 1), (2, 1), (2, 2), (3, 2), (4, 2)])
         text, asked = random_files.as_toml(random, random_files.containerd_settings(random, version)), wanted(random)
         result = containerd.merge({ROOT: {"text": text}}, ROOT, asked, major)
@@ -84,8 +84,8 @@ def test_containerd(seed):
 
 def test_containerd_with_an_import(seed):
     random = Random(seed)
-    for _ in range(CASES):
-        root, drop_in = (random_files.as_toml(random, random_files.containerd_settings(random, 2)) for _ in range(2))
+    for __ in range(CASES):
+        root, drop_in = (random_files.as_toml(random, random_files.containerd_settings(random, 2)) for __ in range(2))
         files = {ROOT: {"text": IMPORTS + root}, DROP_IN: {"text": drop_in}}
         asked, major = wanted(random), random.choice([1, 2])
         after = written(files, containerd.merge(files, ROOT, asked, major))
@@ -98,7 +98,7 @@ def test_containerd_with_an_import(seed):
 
 def test_toolkit(seed):
     random = Random(seed)
-    for _ in range(CASES):
+    for __ in range(CASES):
         text = random_files.as_toml(random, random_files.table(random))
         result = toolkit.merge({"text": text}, "config.toml", isolate=True)
         assert len(differing(toml.load(text, "before"), toml.load(result.text, "after"))) == 2
@@ -108,7 +108,7 @@ def test_toolkit(seed):
 
 def test_damaged_file_is_merged_or_refused_without_its_secret(seed):
     random = Random(seed)
-    for _ in range(CASES):
+    for __ in range(CASES):
         for text, merge in (
             (
                 random_files.as_json(random, random_files.docker_settings(random)),

@@ -88,6 +88,7 @@ def test_playbook(tmp_path):
         input="",
         capture_output=True,
         text=True,
+        check=False,
     )
     assert {path.stem: path.read_text() for path in tmp_path.glob("*.out")} == {
         "policy": scheduler_config("", "1.18.8", [GPUSHARE, ADMISSION]),

@@ -25,7 +25,7 @@ def value(chance, depth=0):
     kind = chance.randrange(4) if depth < 3 else 0
     if kind < 2:
         return chance.choice(SCALARS)
-    items = [value(chance, depth + 1) for _ in range(chance.randrange(4))]
+    items = [value(chance, depth + 1) for __ in range(chance.randrange(4))]
     return items if kind == 2 else {f"k{index}": item for index, item in enumerate(items)}
 
 
@@ -53,7 +53,7 @@ def written(chance, data):
 @pytest.mark.parametrize("seed", range(10))
 def test_any_value_can_be_set_or_deleted(seed):
     chance = random.Random(seed)
-    for _ in range(100):
+    for __ in range(100):
         data = {f"k{index}": value(chance) for index in range(3)}
         document, path, parent = Document({"text": written(chance, data)}, "file"), (), data
         while True:
@@ -80,7 +80,7 @@ def patched(manifest, config, extenders, remove=()):
 @pytest.mark.parametrize("seed", range(5))
 def test_only_our_keys_change_in_the_schedulers_files(seed):
     chance = random.Random(seed)
-    for _ in range(20):
+    for __ in range(20):
         pod, config = load(STOCK), load(BARE + chance.choice(["", STORAGE]))
         for mapping in (pod["metadata"], pod["spec"], pod["spec"]["containers"][0], config):
             mapping[chance.choice(["a", "z"])] = value(chance)
@@ -101,7 +101,7 @@ def test_only_our_keys_change_in_the_schedulers_files(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_only_our_key_changes_in_volcanos_file(seed):
     chance = random.Random(seed)
-    for _ in range(20):
+    for __ in range(20):
         names = chance.sample(["predicates", "deviceshare", "gang", "drf"], 4)
         listed = {name: {"name": name, "arguments": {"a": value(chance)}} for name in names}
         cut = chance.randrange(5)

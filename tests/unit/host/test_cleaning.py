@@ -10,7 +10,7 @@ def test_links_go_and_what_they_lead_to_stays(host):
     kept = host.write("/srv/data/file", "theirs")
     host.write("/etc/gpufleet-a/deep/file", "ours")
     host.path("/etc/gpufleet-b").symlink_to(kept.parent)
-    assert [cleaning.clean(host.machine, [], [], ["/etc/gpufleet-*"]) for _ in range(2)] == [True, False]
+    assert [cleaning.clean(host.machine, [], [], ["/etc/gpufleet-*"]) for __ in range(2)] == [True, False]
     assert (host.machine.glob("/etc/*"), kept.read_text()) == ([], "theirs")
 
 

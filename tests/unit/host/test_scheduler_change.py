@@ -198,6 +198,7 @@ def test_on_python36(host, kubelet):
             input=given,
             capture_output=True,
             text=True,
+            check=False,
         )
     assert MANIFEST in done.stdout
     assert "kubelet did not restart it after 0.2 s. The old files are back, and it is running as before" in done.stderr

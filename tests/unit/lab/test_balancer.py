@@ -7,7 +7,7 @@ from lab.balancer import Balancer
 
 
 def test_the_balancer_moves_on_when_its_backend_stops():
-    backends = [socket.create_server(("127.0.0.1", 0)) for _ in range(2)]
+    backends = [socket.create_server(("127.0.0.1", 0)) for __ in range(2)]
     with Balancer(("127.0.0.1", 0), [backend.getsockname() for backend in backends], "127.0.0.0/8") as balancer:
         threading.Thread(target=balancer.serve_forever, args=(0.01,), daemon=True).start()
         for backend in backends:

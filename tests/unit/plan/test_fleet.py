@@ -52,7 +52,7 @@ def test_one_host_reads_an_installer_for_its_digest():
 
 def offering(works, but):
     wanted = [name.partition("=") for work in works for name in [*work["install"], *work["optional"]]]
-    versions = {name: [version.replace("*", "1.1")] for name, _, version in wanted if but not in name}
+    versions = {name: [version.replace("*", "1.1")] for name, __, version in wanted if but not in name}
     nothing = {key: [] for key in ("brings_kernel", "dependents", "displaced")}
     return {"failed": False, "complaint": "", "versions": versions, **nothing}
 

@@ -37,7 +37,8 @@ def control_node(name="cp1", told=None):
     return node(name, metadata__labels={marks.CONTROL_PLANE_LABELS[0]: ""}, metadata__annotations=annotations)
 
 
-def run(hosts, *nodes, objects=SERVICE, bystanders=()):
+def run(hosts, *nodes, objects=None, bystanders=()):
+    objects = SERVICE if objects is None else objects
     return fleet.plan(hosts, list(LAYERS), fresh(*nodes, objects=objects), bystanders)
 
 

@@ -45,14 +45,14 @@ def test_system(family, release, manager, repository, machine, folder):
     [(EL9, "kernel-devel"), (EL9.replace("x86_64", "aarch64+64k"), "kernel-64k-devel")],
 )
 def test_f02_enterprise_linux_gets_the_running_kernels_headers_and_no_newer_kernel(kernel, headers):
-    _, names, repositories = planned(system("rocky rhel", "9.4", kernel))
+    __, names, repositories = planned(system("rocky rhel", "9.4", kernel))
     assert {f"{headers}=5.14.0-427.13.1.el9_4", f"{headers}-matched=5.14.0-427.13.1.el9_4"} <= names
     assert "/epel/9/Everything/$basearch/" in repositories
 
 
 def test_centos_7_gets_the_vault_in_place_of_its_dead_mirrors():
     stock = {"file": "/etc/yum.repos.d/CentOS-Base.repo", "id": "base", "uri": "http://mirrorlist.centos.org/?repo=os"}
-    result, _, repositories = planned(system("centos rhel", "7", EL7), sources=[stock])
+    result, __, repositories = planned(system("centos rhel", "7", EL7), sources=[stock])
     assert result["disable_sources"] == ["base"]
     assert "https://vault.centos.org/7.9.2009/updates/$basearch/" in repositories
     assert "/archive/epel/7/$basearch/" in repositories
