@@ -16,11 +16,11 @@ class ActionModule(ControllerAction):
         plans = {name: self.state.result(name, "__gpu_plan") for name in names}
         result = {"plan": published.plan(fleet, report.problems(fleet["refusals"], plans))}
         if result["plan"]["refusals"]:
-            Display().display("\n" + report.refusals(fleet["refusals"], plans), color=constants.COLOR_ERROR)
+            self.show("Refused", report.refusals(fleet["refusals"], plans), constants.COLOR_ERROR)
             return result
         plans |= {name: fleet["hosts"][name] for name in fleet["schedulers"] if name not in plans}
         planned = {name: plan for name, plan in plans.items() if plan["node"]}
-        Display().display(report.render(planned, self._task.diff, fleet["retire"]))
+        self.show("Plan", report.render(planned, self._task.diff, fleet["retire"]))
         for name, plan in plans.items():
             for note in plan["notes"]:
                 Display().warning(f"{name}: {note}")

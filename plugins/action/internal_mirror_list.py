@@ -3,8 +3,6 @@
 import contextlib
 import json
 
-from ansible.utils.display import Display
-
 from ..plugin_utils import controller, survey
 from ..plugin_utils.action import ControllerAction
 from ..plugin_utils.errors import FleetError
@@ -29,7 +27,7 @@ class ActionModule(ControllerAction):
                 gaps.append(str(error))
             listed = listing.gather(hosts, target)
         listed["gaps"] += gaps
-        Display().display("\n" + render.text(listed))
+        self.show("To mirror", render.text(listed))
         self.write_out("mirror_list_json", json.dumps(listed, indent=2) + "\n")
         if listed["gaps"]:
             raise FleetError("The list is not complete.", "\n".join(listed["gaps"]))

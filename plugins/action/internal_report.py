@@ -26,7 +26,7 @@ class ActionModule(ControllerAction):
                 rows.append({"node": name, "state": "UNREACHABLE"})
             elif args.get("hosts_only"):
                 rows.append({"node": name, "state": "no NVIDIA card, so left alone"})
-        Display().display("\n" + table.render(rows, table.HOST_COLUMNS if args.get("hosts_only") else table.COLUMNS))
+        self.show("Result", table.render(rows, table.HOST_COLUMNS if args.get("hosts_only") else table.COLUMNS))
         for name, plan in plans.items():
             if "reminder" in plan["job"] and name in finished:
                 Display().warning(f"{name}: {plan['job']['reminder']}")

@@ -2,8 +2,6 @@
 
 import json
 
-from ansible.utils.display import Display
-
 from ..plugin_utils import controller
 from ..plugin_utils.action import ControllerAction
 from ..plugin_utils.errors import FleetError
@@ -19,7 +17,7 @@ class ActionModule(ControllerAction):
         if problems:
             raise FleetError("\n".join(problems))
         status = collect.collect(self.state)
-        Display().display("\n" + render.text(status))
+        self.show("Status", render.text(status))
         self.write_out("status_json", json.dumps(status, indent=2) + "\n")
         self.write_out("status_html", render.html(status))
         amiss = [f"{node['name']} ({node['state']})" for node in status["nodes"] if node["state"] in render.ATTENTION]

@@ -14,6 +14,7 @@ from .cluster import api
 from .config.merging import Merge
 from .errors import FleetError
 from .plan.model import Host
+from .report.plan import framed
 from .run import Run
 from .values import Data, dig, plain
 
@@ -110,6 +111,9 @@ class ControllerAction(FleetAction):
     """One that never opens a connection to the host."""
 
     _requires_connection = False
+
+    def show(self, title: str, text: str, color: str | None = None) -> None:
+        Display().display(framed(title, text), color=color)
 
     def warn_of(self, misspelt: dict[str, dict[str, str]]) -> None:
         for warning in spelling.warnings(misspelt):

@@ -17,8 +17,8 @@ def test_refusals_name_the_host_once_each_and_align_the_remedy():
 def test_plan_shows_what_is_disturbed_and_counts_idle_hosts():
     plans = {"gpu1": plan(serving(variables={"gpu_driver_version": "580.65.06"})), "gpu2": plan(serving("gpu2"))}
     lines = report.render(plans, diff=False).strip().splitlines()
-    assert lines[:3] == ["Plan", "gpu1: 1 x Tesla T4 (Turing)", "  - cordon and drain the node  [DISTURBS PODS]"]
-    assert lines[5].endswith("replacing 550.163.01, as named  [DISTURBS PODS]")
+    assert lines[:2] == ["gpu1: 1 x Tesla T4 (Turing)", "  - cordon and drain the node  [DISTURBS PODS]"]
+    assert lines[4].endswith("replacing 550.163.01, as named  [DISTURBS PODS]")
     assert lines[-1] == "Nothing to do on 1 host."
 
 

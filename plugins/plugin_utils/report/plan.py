@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ..values import Data
 
 _DISTURBS = {"service": "restarts a service", "pods": "DISTURBS PODS", "reboot": "REBOOTS"}
+_WIDTH = 79
 
 
 def labelled(label: str, text: str) -> str:
@@ -41,4 +42,9 @@ def render(plans: dict[str, Data], diff: bool, retired: Sequence[str] = ()) -> s
     idle = sum(not plan["steps"] for plan in plans.values())
     if idle:
         lines.append(f"Nothing to do on {idle} host{'s' if idle > 1 else ''}.")
-    return "\n".join(["", "Plan", *lines])
+    return "\n".join(lines)
+
+
+def framed(title: str, text: str) -> str:
+    """Set a text off from Ansible's own lines, which are ruled with stars."""
+    return "\n".join(["", f"{f' {title} ':=^{_WIDTH}}", text, "=" * _WIDTH])
