@@ -102,7 +102,8 @@ class Machine:
         program = self.which(argv[0])
         if not program:
             return Result(NOT_FOUND, "", "{} is not installed".format(argv[0]))
-        process = subprocess.Popen(
+        # run_command has no timeout, and nvidia-smi can hang.
+        process = subprocess.Popen(  # pylint: disable=ansible-bad-function
             [program, *argv[1:]],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

@@ -9,6 +9,11 @@ description:
 author: gpufleet.k8s maintainers (!UNKNOWN)
 """
 
+EXAMPLES = r"""
+- name: Show why the build failed
+  gpufleet.k8s.internal_build_logs:
+"""
+
 import os
 import time
 

@@ -19,6 +19,12 @@ options:
     default: []
 """
 
+EXAMPLES = r"""
+- name: Generate the spec anew
+  gpufleet.k8s.internal_cdi:
+    path: /etc/cdi/nvidia.yaml
+"""
+
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import store

@@ -14,6 +14,12 @@ options:
     required: true
 """
 
+EXAMPLES = r"""
+- name: Clear what the old plugin left on the host
+  gpufleet.k8s.internal_clean:
+    work: "{{ __gpu_plan.job.leftovers }}"
+"""
+
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import cleaning

@@ -22,6 +22,11 @@ options:
     default: {}
 """
 
+EXAMPLES = r"""
+- name: See the cards from a container
+  gpufleet.k8s.internal_container:
+"""
+
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import container

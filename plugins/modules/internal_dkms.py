@@ -31,6 +31,12 @@ options:
     elements: dict
 """
 
+EXAMPLES = r"""
+- name: Remove the source of a ready-made module
+  gpufleet.k8s.internal_dkms:
+    step: sweep
+"""
+
 import os
 
 from ansible.module_utils.basic import AnsibleModule

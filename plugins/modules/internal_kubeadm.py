@@ -30,6 +30,12 @@ options:
     required: true
 """
 
+EXAMPLES = r"""
+- name: Join the cluster
+  gpufleet.k8s.internal_kubeadm:
+    command: join
+"""
+
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import kubeadm

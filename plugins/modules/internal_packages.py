@@ -22,6 +22,12 @@ options:
     default: {}
 """
 
+EXAMPLES = r"""
+- name: Install the runtime
+  gpufleet.k8s.internal_packages:
+    work: "{{ __gpu_plan.container_runtime.packages }}"
+"""
+
 import os
 
 from ansible.module_utils.basic import AnsibleModule

@@ -28,6 +28,11 @@ options:
     default: {}
 """
 
+EXAMPLES = r"""
+- name: Check that the plan's packages and files can be had
+  gpufleet.k8s.internal_probe:
+"""
+
 import os
 
 from ansible.module_utils.basic import AnsibleModule

@@ -29,6 +29,13 @@ options:
     default: 120
 """
 
+EXAMPLES = r"""
+- name: Change the scheduler's files
+  gpufleet.k8s.internal_scheduler:
+    files: "{{ files }}"
+    health_url: https://127.0.0.1:10259/healthz
+"""
+
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import scheduler

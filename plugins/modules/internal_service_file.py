@@ -22,6 +22,12 @@ options:
     default: 60
 """
 
+EXAMPLES = r"""
+- name: Replace files that no daemon reads
+  gpufleet.k8s.internal_service_file:
+    files: "{{ files }}"
+"""
+
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import daemons, service_file

@@ -29,6 +29,12 @@ options:
     default: {}
 """
 
+EXAMPLES = r"""
+- name: Delete what was kept for the controller
+  gpufleet.k8s.internal_transfer:
+    step: withdraw
+"""
+
 import os
 
 from ansible.module_utils.basic import AnsibleModule

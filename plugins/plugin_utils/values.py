@@ -19,6 +19,7 @@ _SCALARS = {str, int, bool, float, type(None)}
 
 def plain(value: Any, depth: int = 0) -> Any:
     """Copy a value out of Ansible's own string, list and dict types."""
+    # pylint: disable=unidiomatic-typecheck  # isinstance would pass those types
     if depth > MAX_DEPTH:
         raise FleetError(f"is nested more than {MAX_DEPTH} deep.")
     if type(value) in _SCALARS:

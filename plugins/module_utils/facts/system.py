@@ -71,7 +71,7 @@ def network(machine: Machine, route_to: str) -> Facts:
 def _route_source(host: str) -> str:
     """Return the address that this host would use towards `host`. Connecting a UDP socket sends nothing."""
     try:
-        family, kind, __, __, address = socket.getaddrinfo(host, 443, type=socket.SOCK_DGRAM)[0]
+        family, kind, *__, address = socket.getaddrinfo(host, 443, type=socket.SOCK_DGRAM)[0]
         with socket.socket(family, kind) as probe:
             probe.connect(address)
             return str(probe.getsockname()[0])

@@ -41,7 +41,8 @@ def put_back(api: Api, name: str, ends_maintenance: bool = False) -> bool:
     plugins.await_forgotten(api, name)
     # In this order, whatever a run that dies in between leaves on the node says that work is pending.
     patches = (marks.uncordon_patch, marks.untaint_patch, marks.in_patch)
-    return any([patch_node(api, name, patch) for patch in patches]) or changed  # noqa: C419 (each must be applied)
+    sent = [patch_node(api, name, patch) for patch in patches]
+    return any(sent) or changed
 
 
 def note_failure(api: Api, name: str, failure: str) -> bool:

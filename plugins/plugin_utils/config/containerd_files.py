@@ -127,7 +127,7 @@ def _short_names(document: Data, wanted: Wanted, tables: bool = False) -> list[s
 
 def _stated(document: Data, name: str, daemon: Version) -> int:
     version = document["version"]
-    if type(version) is not int or version not in CRI_TABLE:
+    if type(version) is not int or version not in CRI_TABLE:  # pylint: disable=unidiomatic-typecheck  # True == 1
         shown = repr(version)[:20]
         raise FleetError(
             f"{name} has version = {shown}; the numbers 1 to 4 are known.", "Correct it, or upgrade the collection."

@@ -62,7 +62,7 @@ class Pod:
 
     @property
     def flags(self) -> dict[str, str]:
-        return {name: value.strip("\"' ") for name, (value, __, __) in self._flags().items()}
+        return {name: value.strip("\"' ") for name, (value, *__) in self._flags().items()}
 
     @property
     def version(self) -> str:
