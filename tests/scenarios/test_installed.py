@@ -38,7 +38,7 @@ def test_the_tarball_builds_the_demo_and_fetches_only_what_it_listed(fleet):
     shutil.copy(ROOT / "inventories/lab/hosts.ini", fleet.folder)
     listed = mirror_list(fleet)
     output = fleet.succeeds().output
-    assert len(re.findall(r" Ready$", output, re.M)) == len(HOSTS)
+    assert tuple(re.findall(r"^(\w+) .* Ready$", output, re.M)) == HOSTS
     for node, node_class in CLASSES.items():
         example_runs(node_class, node)
 
