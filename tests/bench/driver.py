@@ -20,7 +20,8 @@ _KEEP_STAND_INS = f"cp /{layout.STANDINS}/nvidia-smi /{layout.STANDINS}/nvidia-p
 
 def _by_hand(seconds):
     kubectl("drain", BY_HAND, "--ignore-daemonsets")
-    shell(BY_HAND, "systemctl stop nvidia-persistenced")
+    # NVIDIA's installer refuses a loaded driver, and does not know the stand-in for one of its own.
+    shell(BY_HAND, "systemctl stop nvidia-persistenced && rmmod nvidia_uvm nvidia && nvidia-uninstall --silent")
     start = time.perf_counter()
     shell(BY_HAND, "sh /root/driver.run --silent --dkms --skip-module-load")  # a container can't load one
     seconds.append(time.perf_counter() - start)
@@ -37,6 +38,10 @@ def figures(_repeats):
         fleet.inventory("cp1", *(f"{host} gpu_class=exclusive" for host in NODES)).succeeds(
             gpu_driver_module_type="proprietary"
         )
+        lab("exec", BY_HAND, "python3", "-c", f"import urllib.request as u; u.urlretrieve('{url}', '/root/driver.run')")
+        plain = []
+        closed_by_hand = cordons([BY_HAND], partial(_by_hand, plain))
+
         times = fleet.folder / "times"
         env = {"ANSIBLE_CALLBACK_PLUGINS": str(Path(__file__).with_name("callbacks")), "STOPWATCH_FILE": str(times)}
         # One fork, so that a host's time holds no wait for another's, nor a share of its two cores.
@@ -47,9 +52,5 @@ def figures(_repeats):
         further = [
             sum(took for who, task, took in tasks if who == host and _DRIVERS_TASK.match(task)) for host in FURTHER
         ]
-
-        lab("exec", BY_HAND, "python3", "-c", f"import urllib.request as u; u.urlretrieve('{url}', '/root/driver.run')")
-        plain = []
-        closed_by_hand = cordons([BY_HAND], partial(_by_hand, plain))
     yield Figure("The genuine driver on a further host, against its installer", "s", further, plain, ratio=1 / 8)
     yield Figure("Cordoned in its upgrade, against doing it by hand", "s", closed, closed_by_hand, ratio=1 / 5)
