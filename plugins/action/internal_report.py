@@ -21,9 +21,10 @@ class ActionModule(ControllerAction):
             if name in plans and args.get("hosts_only"):
                 rows.append(table.host_row(name, plans[name], failed=name not in finished))
             elif name in plans:
-                rows.append(table.row(plans[name], nodes.get(plans[name]["node"]), failed=name not in finished))
+                row = table.row(plans[name], nodes.get(plans[name]["node"]), failed=name not in finished)
+                rows.append({**row, "host": name})
             elif name not in finished:
-                rows.append({"node": name, "state": "UNREACHABLE"})
+                rows.append({"node": name, "host": name, "state": "UNREACHABLE"})
             elif args.get("hosts_only"):
                 rows.append({"node": name, "state": "no NVIDIA card, so left alone"})
         self.show("Result", table.render(rows, table.HOST_COLUMNS if args.get("hosts_only") else table.COLUMNS))

@@ -39,6 +39,12 @@ def test_state_is_the_clusters_word(item, failed, state):
     assert table.row(plan(serving()), item, failed)["state"] == state
 
 
+def test_the_inventorys_names_are_shown_only_where_one_is_not_the_nodes():
+    rows = [{"node": "cp1", "host": "cp1"}, {"node": "other", "host": None}, {"node": "gpu-03", "host": "train"}]
+    assert table.render(rows[:2], ("node",)).split() == ["NODE", "cp1", "other"]
+    assert table.render(rows, ("node",)).split() == ["NODE", "HOST", "cp1", "cp1", "other", "-", "gpu-03", "train"]
+
+
 def test_table():
     rows = [table.row(plan(serving()), node(gpus=4), False), {"node": "gpu22", "state": "UNREACHABLE"}]
     assert table.render(rows).splitlines() == [

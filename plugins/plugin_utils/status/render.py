@@ -28,6 +28,7 @@ def summary(node: Data) -> dict[str, str]:
     models = Counter(card["model"] for card in node["cards"])
     return {
         "node": node["name"],
+        "host": node["host"],
         "state": (node["state"].upper() if node["state"] in ATTENTION else node["state"])
         + ", cordoned" * node["cordoned"],
         "class": node["class"] or "",
