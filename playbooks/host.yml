@@ -1,6 +1,7 @@
 ---
 - name: Check the inventory
   hosts: all,localhost
+  strategy: ansible.builtin.linear
   gather_facts: false
   tasks:
     - name: Require hosts to run on
@@ -10,6 +11,7 @@
 
 - name: Observe and plan
   hosts: all
+  strategy: ansible.builtin.linear
   gather_facts: false
   become: true
   tasks:
@@ -24,6 +26,7 @@
 
 - name: Prove and report
   hosts: all
+  strategy: ansible.builtin.linear
   gather_facts: false
   become: true
   tasks:

@@ -1,6 +1,7 @@
 ---
 - name: Check the inventory
   hosts: all,localhost
+  strategy: ansible.builtin.linear
   gather_facts: false
   tasks:
     - name: Require hosts to run on
@@ -10,6 +11,7 @@
 
 - name: List what the inventory fetches from outside, and change nothing
   hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'everyone') }}"
+  strategy: ansible.builtin.linear
   gather_facts: false
   become: true
   vars:

@@ -1,6 +1,7 @@
 ---
 - name: Report
   hosts: kube_control_plane,kube_node
+  strategy: ansible.builtin.linear
   gather_facts: false
   tasks:
     - name: Remove what the classes in gpu_remove_classes run

@@ -1,6 +1,7 @@
 ---
 - name: Check the inventory
   hosts: all,localhost
+  strategy: ansible.builtin.linear
   gather_facts: false
   tasks:
     - name: Require hosts to run on
@@ -9,6 +10,7 @@
 
 - name: Observe and plan
   hosts: kube_control_plane,kube_node
+  strategy: ansible.builtin.linear
   gather_facts: false
   become: true
   tasks:

@@ -4,6 +4,7 @@
 
 - name: Clean the hosts that need no drain, side by side
   hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'new') }}"
+  strategy: ansible.builtin.linear
   gather_facts: false
   become: true
   any_errors_fatal: true  # a cluster's control planes go only after all its workers

@@ -1,6 +1,7 @@
 ---
 - name: Set up new hosts, side by side
   hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'new') }}"
+  strategy: ansible.builtin.linear
   gather_facts: false
   become: true
   tasks:
@@ -12,6 +13,7 @@
 
 - name: Prove the new hosts
   hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'new') }}"
+  strategy: ansible.builtin.linear
   gather_facts: false
   become: true
   tasks:

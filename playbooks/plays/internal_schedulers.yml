@@ -1,6 +1,7 @@
 ---
 - name: Change the schedulers' extenders
   hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'agents') }}"
+  strategy: ansible.builtin.linear
   gather_facts: false
   become: true
   tasks:

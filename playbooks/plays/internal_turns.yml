@@ -1,6 +1,7 @@
 ---
 - name: Get ready what can be, before any node is taken out of service
   hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'serving') }}"
+  strategy: ansible.builtin.linear
   gather_facts: false
   become: true
   any_errors_fatal: true
@@ -29,6 +30,7 @@
 
 - name: Change hosts that are in use, a few at a time
   hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'serving') }}"
+  strategy: ansible.builtin.linear
   serial: "{{ query('gpufleet.k8s.internal_hosts', 'batches') }}"
   gather_facts: false
   become: true

@@ -20,6 +20,9 @@ class ActionModule(FleetAction):
         result["passed_over"] &= not any(problem.startswith("gpu_class ") for problem in problems)
         if result["passed_over"] and self.task_vars["inventory_hostname"] not in self.state.control_planes:
             return result
+        # Its modules share one process, which keeps their lock on the host and dies with the controller.
+        if any("mitogen" in each.__module__ for each in type(self._connection).__mro__):
+            return {**result, "error": "Mitogen is not supported.", "advice": "Give the play strategy: linear."}
         try:
             result.update(self.observe(values, keys=bool(args.get("keys"))))
         except AnsibleConnectionFailure as error:
