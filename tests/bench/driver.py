@@ -9,7 +9,7 @@ from pathlib import Path
 from lab import genuine, layout
 from tests.bench.figures import Figure
 from tests.bench.runs import bare, cordons
-from tests.scenarios.harness import SETTINGS, kubectl, lab, loaded, shell
+from tests.scenarios.harness import SETTINGS, eventually, kubectl, lab, loaded, shell
 
 BUILDER, *FURTHER, BY_HAND = NODES = [f"native{number:02}" for number in range(1, 5)]
 # From being read to a driver that works. The drain and the proof are not the driver's.
@@ -20,8 +20,11 @@ _KEEP_STAND_INS = f"cp /{layout.STANDINS}/nvidia-smi /{layout.STANDINS}/nvidia-p
 
 def _by_hand(seconds):
     kubectl("drain", BY_HAND, "--ignore-daemonsets")
+    kubectl("label", "node", BY_HAND, "gpufleet/class-")  # which ends its plugin
     # NVIDIA's installer refuses a loaded driver, and does not know the stand-in for one of its own.
-    shell(BY_HAND, "systemctl stop nvidia-persistenced && rmmod nvidia_uvm nvidia && nvidia-uninstall --silent")
+    shell(BY_HAND, "systemctl stop nvidia-persistenced")
+    eventually(lambda: "nvidia" not in shell(BY_HAND, "rmmod nvidia_uvm; rmmod nvidia_modeset; rmmod nvidia; lsmod"))
+    shell(BY_HAND, "nvidia-uninstall --silent")
     start = time.perf_counter()
     shell(BY_HAND, "sh /root/driver.run --silent --dkms --skip-module-load")  # a container can't load one
     seconds.append(time.perf_counter() - start)
