@@ -45,7 +45,7 @@ def host_row(name: str, plan: Data, failed: bool) -> dict[str, str]:
 
 
 def render(rows: list[dict[str, str]], columns: tuple[str, ...] = COLUMNS) -> str:
-    if any(row.get("host") not in (None, row["node"]) for row in rows):  # the plan and --limit go by that name
+    if any(row.get("host") not in (None, row.get("node")) for row in rows):  # the plan and --limit go by that name
         columns = (columns[0], "host", *columns[1:])
     cells = [[column.upper() for column in columns]] + [[row.get(column) or "-" for column in columns] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
