@@ -12,8 +12,8 @@ from tests.bench.runs import bare, cordons
 from tests.scenarios.harness import SETTINGS, eventually, kubectl, lab, loaded, shell
 
 BUILDER, *FURTHER, BY_HAND = NODES = [f"native{number:02}" for number in range(1, 5)]
-# From being read to a driver that works. The drain and the proof are not the driver's.
-_DRIVERS_TASK = re.compile(r"gpufleet\.k8s\.(nvidia_driver|internal_(installer|files|plan)) :|Stage the|Driver$")
+# From a host that has the installer, as the baseline's has, to a driver that works.
+_DRIVERS_TASK = re.compile(r"gpufleet\.k8s\.(nvidia_driver|internal_files) :|Driver$")
 # NVIDIA's own would find no card, so the lab's stay ahead of them on the PATH.
 _KEEP_STAND_INS = f"cp /{layout.STANDINS}/nvidia-smi /{layout.STANDINS}/nvidia-persistenced /usr/local/sbin/"
 
