@@ -1,11 +1,10 @@
 """A converged run and a class switch, on the demo's hosts."""
 
-import json
 from collections import defaultdict
 from functools import partial
 
 from tests.bench.figures import Figure
-from tests.bench.runs import bare, converged, cordons
+from tests.bench.runs import bare, converged, cordons, gathering_facts
 from tests.scenarios.harness import ROOT, module_calls
 
 
@@ -13,12 +12,10 @@ def figures(repeats):
     hosts = ("cp1", "gpu1", "gpu2", "share1", "volc1")
     with bare(*hosts) as fleet:
         (fleet.folder / "hosts.ini").write_text((ROOT / "inventories/lab/hosts.ini").read_text())
-        empty = fleet.folder / "empty.yml"
-        empty.write_text(json.dumps([{"hosts": "all", "become": True, "gather_facts": True}]))
         fleet.succeeds()
         site, base = defaultdict(list), defaultdict(list)
         for __ in range(repeats):
-            converged(base, fleet, playbook=str(empty))
+            gathering_facts(base, fleet)
             before = {host: module_calls(host) for host in hosts}
             converged(site, fleet)
             site["calls"].append(max(module_calls(host) - before[host] for host in hosts))

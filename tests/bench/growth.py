@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from tests.bench.figures import Figure
-from tests.bench.runs import bare, converged, measure
+from tests.bench.runs import bare, converged, gathering_facts, measure
 from tests.scenarios.harness import kubectl, lab
 
 _NODES = [f"node{number:02}" for number in range(1, 22)]
@@ -22,6 +22,7 @@ def _at_size(fleet, size, repeats):
     samples = defaultdict(lambda: defaultdict(list))
     fleet.inventory("cp1", *_LINES[:size]).succeeds()
     for __ in range(repeats):
+        gathering_facts(samples["facts"], fleet)
         converged(samples["site.yml"], fleet)
         # Not failing on drift: on few cores, reading 20 hosts starves the scheduler, and status then says so.
         converged(samples["status.yml"], fleet, playbook="status")
@@ -45,4 +46,5 @@ def figures(repeats):
         yield Figure(f"Converged {job}, 20 nodes against 2", "s", many[job]["s"], few[job]["s"], ratio=5)
         yield Figure("  peak memory", "MiB", many[job]["MiB"], few[job]["MiB"], ratio=2)
         yield Figure("  API requests", "requests", many[job]["requests"], few[job]["requests"], ratio=1)
+    yield Figure("Gathering facts, 20 nodes against 2", "s", many["facts"]["s"], few["facts"]["s"])
     yield Figure("Adding a node to 20, against to 2", "s", many["add"]["s"], few["add"]["s"], ratio=1.2)

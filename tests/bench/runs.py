@@ -44,6 +44,13 @@ def converged(samples, fleet, **keywords):
     assert not any(measure(samples, fleet, **keywords).changed.values())
 
 
+def gathering_facts(samples, fleet):
+    """Measure a play that does nothing else: what Ansible and the machine cost, whoever wrote the playbook."""
+    empty = fleet.folder / "empty.yml"
+    empty.write_text(json.dumps([{"hosts": "all", "become": True, "gather_facts": True}]))
+    converged(samples, fleet, playbook=str(empty))
+
+
 def cordons(nodes, job):
     """Call `job`, and return how long each node was cordoned, as a watch on the API saw it."""
     unit, template = f"cordon-{time.monotonic_ns()}", r'jsonpath={.metadata.name}={.spec.unschedulable}{"\n"}'
