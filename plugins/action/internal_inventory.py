@@ -1,5 +1,9 @@
 """Refuses a run that would match no host, which Ansible itself would call a success."""
 
+from pathlib import Path
+
+from ansible import constants
+
 from ..plugin_utils.action import ControllerAction
 from ..plugin_utils.errors import FleetError
 from ..plugin_utils.run import CONTROL_PLANES, WORKERS
@@ -8,6 +12,8 @@ from ..plugin_utils.values import Data, plain
 
 class ActionModule(ControllerAction):
     def act(self, args: Data) -> Data:
+        if not plain(self.task_vars["groups"]["all"]):
+            self._refuse_unread_ini()
         if args.get("any_group"):
             if not set(plain(self.task_vars["ansible_play_hosts_all"])) & set(plain(self.task_vars["groups"]["all"])):
                 raise FleetError("No host of the inventory is in this run.", "Check the path given to -i, and --limit.")
@@ -28,3 +34,13 @@ class ActionModule(ControllerAction):
                 "Correct the limit, or add the host to one of those groups.",
             )
         return {}
+
+    def _refuse_unread_ini(self) -> None:
+        """Before 2.19, Ansible passes over the .ini files of a folder, and does not say so."""
+        sources = plain(self.task_vars["ansible_inventory_sources"])
+        files = sorted(path for source in sources for path in Path(source).glob("*.ini"))
+        if files and ".ini" in constants.config.get_config_value("INVENTORY_IGNORE_EXTS"):
+            raise FleetError(
+                "The inventory is empty, because this Ansible does not read the .ini files in a folder.",
+                f"Name the file: -i {files[0]}",
+            )

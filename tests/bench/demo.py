@@ -11,7 +11,7 @@ from tests.scenarios.harness import ROOT, module_calls
 def figures(repeats):
     hosts = ("cp1", "gpu1", "gpu2", "share1", "volc1")
     with bare(*hosts) as fleet:
-        (fleet.folder / "hosts.ini").write_text((ROOT / "inventories/lab/hosts.ini").read_text())
+        (fleet.folder / "hosts.ini").write_text((ROOT / "inventories/lab/hosts").read_text())
         fleet.succeeds()
         site, base = defaultdict(list), defaultdict(list)
         for __ in range(repeats):
