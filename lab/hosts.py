@@ -28,6 +28,7 @@ class Host:
     cards: list[dict[str, Any]]
     switches: list[str]
     faults: list[str]
+    weight: int = 1
 
 
 def _numbered(name: str, entry: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
@@ -59,7 +60,8 @@ def declared(path: Path = layout.SOURCE / "hosts.yml") -> dict[str, Host]:
         ]
         switches = [f"0000:{0xC4 + number:02x}:00.0" for number in range(entry.get("switches", 0))]
         kernel = entry.get("kernel", SYSTEMS[system])
-        hosts[name] = Host(name, entry["address"], entry.get("hostname", name), system, kernel, cards, switches, faults)
+        hostname, weight = entry.get("hostname", name), entry.get("weight", 1)
+        hosts[name] = Host(name, entry["address"], hostname, system, kernel, cards, switches, faults, weight)
     return hosts
 
 

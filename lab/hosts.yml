@@ -17,7 +17,7 @@ cards:
     proprietary: false
 
 hosts:
-  cp1: {address: 10.213.77.10}
+  cp1: {address: 10.213.77.10, weight: 20}  # or 20 busy nodes starve its API server until kubelet kills it
   gpu1: {address: 10.213.77.11, cards: [T4, T4]}
   gpu2: {address: 10.213.77.12, cards: [A100], faults: [audio-function]}
   gpu3: {address: 10.213.77.13, cards: [V100], hostname: GPU-03.lab.test, faults: [swap, nouveau]}

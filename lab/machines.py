@@ -42,6 +42,14 @@ def _limits() -> list[str]:
     return options
 
 
+def weigh(host: Host) -> None:
+    """Set the host's share of the processors against the lab's other hosts, on cgroup v1 or v2."""
+    own = Path(layout.NAME, host.name)
+    for path, usual in ((CGROUPS / "cpu" / own / "cpu.shares", 1024), (CGROUPS / own / "cpu.weight", 100)):
+        if path.exists():
+            path.write_text(str(usual * host.weight))
+
+
 def start(host: Host, stack: list[Path]) -> None:
     """Create a bare host from its system's layers, and wait for its SSH server."""
     folder = HOSTS / host.name
@@ -61,6 +69,7 @@ def start(host: Host, stack: list[Path]) -> None:
         *(f"--volume={folder / name}:/var/lib/{name}" for name in VOLUMES),
         *("--rootfs", folder / "root", f"/{layout.STANDINS}/boot"),
     )
+    weigh(host)
     if not access.answers(host.name, 60):
         log = subprocess.run([*PODMAN, "logs", "--tail=30", host.name], capture_output=True, text=True, check=False)
         raise LabError(f"{host.name} does not answer over SSH. Its console:\n{log.stdout}{log.stderr}")
