@@ -35,7 +35,7 @@ def measure(samples, fleet, *arguments, **keywords):
     samples["s"].append(time.perf_counter() - start)
     samples["MiB"].append(peak)
     samples["requests"].append(_requests() - before - (before - idle))
-    print(f"  {keywords.get('playbook', 'site')}", *arguments, f"{samples['s'][-1]:.1f} s", flush=True)
+    print(" ", Path(keywords.get("playbook", "site")).stem, *arguments, f"{samples['s'][-1]:.1f} s", flush=True)
     outcome = wait()
     assert outcome.code == 0, outcome.output[-4000:]
     return outcome
