@@ -185,7 +185,9 @@ def test_a_driver_that_fails_its_proof_is_rolled_back_and_goes_no_further(fleet)
     with no_containers_under("hgx", FIRST):
         outcome = fleet.fails(playbook="upgrade_driver", gpu_driver_version=FIRST, gpu_proof_timeout=40)
     outcome.says("hgx does not serve", f"Driver {OTHER} is back, and proven")
-    assert [loaded("hgx"), loaded("gpu1"), out_of_service("hgx"), outcome.changed["gpu1"]] == [OTHER, OTHER, None, 0]
+    assert [loaded("hgx"), loaded("gpu1"), out_of_service("hgx")] == [OTHER, OTHER, None]
+    turns = outcome.output.partition("a few at a time")[2]  # before those, gpu1 only got the module ready
+    assert ("[hgx]" in turns, "[gpu1]" in turns) == (True, False)
     assert OTHER in shell("hgx", "nv-fabricmanager --version")
 
 
