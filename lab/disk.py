@@ -62,6 +62,7 @@ def _identity(host: Host, root: Path) -> None:
         "gateway": layout.GATEWAY,
         "cards": host.cards,
         "switches": host.switches,
+        "others": host.others,
     }
     write(root / "etc/lab/profile.json", json.dumps(profile, indent=2))
     write(root / "etc/lab/faults", "".join(f"{fault}\n" for fault in host.faults))

@@ -53,7 +53,7 @@ def _build(folder: Path) -> None:
     def image(
         name: str, modules: dict[str, str], env: list[str], scripts: dict[str, str] | None = None, **start: list[str]
     ) -> None:
-        plugin = [grpc] if "plugin" in name or "manager" in name else []
+        plugin = [grpc] if any(word in name for word in ("plugin", "manager", "hami", "dcgm")) else []
         store.image(name, [*base, *plugin, store.layer(partial(_commands, modules, scripts or {}))], env, **start)
 
     image(
@@ -73,6 +73,16 @@ def _build(folder: Path) -> None:
     image("gpushare/extender:lab", {f"usr/bin/{name}": "gpushare_extender"}, [], Cmd=[name])
     name = "volcano-device-plugin"
     image(f"volcanosh/{name}:lab", {f"usr/bin/{name}": "volcano_plugin"}, utility, Entrypoint=[name])
+    library = {"k8s-vgpu/lib/nvidia/libvgpu.so": ""}
+    name = "volcano-vgpu-device-plugin"
+    modules = {f"usr/bin/{name}": "vgpu_plugin"}
+    image(f"projecthami/{name}:v1.12.0", modules, [*utility, "LAB_VGPU=volcano"], library, Entrypoint=[name])
+    modules = {"usr/bin/nvidia-device-plugin": "vgpu_plugin", "usr/bin/scheduler": "hami_scheduler"}
+    image("projecthami/hami:v2.10.0", modules, [*utility, "LAB_VGPU=hami"], library)
+    for name, driver in (("rocm/k8s-device-plugin:1.31.0.9", "amdgpu"), ("intel/intel-gpu-plugin:0.36.0", "i915")):
+        image(name, {"plugin": "drm_plugin"}, [], Entrypoint=["/plugin", driver])
+    name = "nvidia/k8s/dcgm-exporter:4.5.3-4.8.2-distroless"
+    image(name, {"exporter": "dcgm_exporter"}, utility, Entrypoint=["/exporter"])
     for version in VOLCANO:
         image(
             f"volcanosh/vc-scheduler:{version}",

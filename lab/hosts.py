@@ -2,7 +2,7 @@
 
 import ipaddress
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import yaml
 from lab import layout
 from lab.system import LabError
 
-FAULTS = {"audio-function", "swap", "nouveau", "nouveau-busy", "nova", "no-dkms", "secure-boot", "display"}
+FAULTS = {"audio-function", "swap", "nouveau", "nouveau-busy", "nova", "no-dkms", "secure-boot", "display", "no-reset"}
 # Each system, and its kernel.
 SYSTEMS = {"debian": layout.KERNEL, "rocky": layout.EL_KERNEL, "python36": layout.OLD_KERNEL}
 
@@ -29,6 +29,7 @@ class Host:
     switches: list[str]
     faults: list[str]
     weight: int = 1
+    others: list[dict[str, str]] = field(default_factory=list)
 
 
 def _numbered(name: str, entry: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
@@ -47,6 +48,7 @@ def declared(path: Path = layout.SOURCE / "hosts.yml") -> dict[str, Host]:
         models, faults = entry.get("cards", []), entry.get("faults", [])
         system = entry.get("system", "debian")
         unknown = (set(models) - set(data["cards"])) | (set(faults) - FAULTS) | ({system} - set(SYSTEMS))
+        unknown |= set(entry.get("others", [])) - set(data.get("others", {}))
         if unknown:
             raise LabError(f"{path}: {name} has an unknown card, fault or system: {', '.join(sorted(unknown))}")
         cards = [
@@ -61,7 +63,8 @@ def declared(path: Path = layout.SOURCE / "hosts.yml") -> dict[str, Host]:
         switches = [f"0000:{0xC4 + number:02x}:00.0" for number in range(entry.get("switches", 0))]
         kernel = entry.get("kernel", SYSTEMS[system])
         hostname, weight = entry.get("hostname", name), entry.get("weight", 1)
-        hosts[name] = Host(name, entry["address"], hostname, system, kernel, cards, switches, faults, weight)
+        others = [data["others"][model] for model in entry.get("others", [])]
+        hosts[name] = Host(name, entry["address"], hostname, system, kernel, cards, switches, faults, weight, others)
     return hosts
 
 

@@ -4,7 +4,7 @@ cards:
   P4: {name: Tesla P4, device: "0x1bb3", memory: 7982, capability: "6.1", since: 384, open: false}
   T4: {name: Tesla T4, device: "0x1eb8", memory: 15360, capability: "7.5", since: 410, open: true}
   V100: {name: Tesla V100-PCIE-16GB, device: "0x1db4", memory: 16384, capability: "7.0", since: 384, open: false}
-  A100: {name: NVIDIA A100-SXM4-40GB, device: "0x20b0", memory: 40960, capability: "8.0", since: 450, open: true}
+  A100: {name: NVIDIA A100-SXM4-40GB, device: "0x20b0", memory: 40960, capability: "8.0", since: 450, open: true, mig: true}
   L4: {name: NVIDIA L4, device: "0x27b8", memory: 23034, capability: "8.9", since: 525, open: true}
   RTXPRO6000:
     name: NVIDIA RTX PRO 6000 Blackwell Workstation Edition
@@ -15,6 +15,11 @@ cards:
     since: 570
     open: true
     proprietary: false
+
+# Cards that the kernel's own driver drives.
+others:
+  MI210: {vendor: "0x1002", device: "0x740f", class: "0x038000", driver: amdgpu}
+  Flex170: {vendor: "0x8086", device: "0x56c0", class: "0x038000", driver: i915}
 
 hosts:
   cp1: {address: 10.213.77.10, weight: 20}  # or 20 busy nodes starve its API server until kubelet kills it
@@ -38,4 +43,6 @@ hosts:
   secure: {address: 10.213.77.34, cards: [T4], faults: [secure-boot]}
   secure2: {address: 10.213.77.36, cards: [T4], faults: [secure-boot]}
   desk: {address: 10.213.77.35, cards: [T4], faults: [display]}
+  amd1: {address: 10.213.77.37, others: [MI210, MI210]}
+  intel1: {address: 10.213.77.38, cards: [T4], others: [Flex170]}
   node: {address: 10.213.77.101, cards: [T4], count: 21}

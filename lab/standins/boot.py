@@ -7,7 +7,7 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from lab.standins import kernel, kmod, selinux, shield, signing, swap
+from lab.standins import drm, kernel, kmod, selinux, shield, signing, swap
 
 
 def _output(*command: str, stdin: str = "") -> str:
@@ -81,6 +81,7 @@ def main(_words: list[str]) -> None:
         signing.enable()
     selinux.start()
     _pci()
+    drm.bind()
     _modules()
     _network()
     shield.mount("--make-rshared", "/")

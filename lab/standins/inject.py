@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from lab.standins import nvml, toolkit
+from lab.standins import mig, nvml, toolkit
 
 MOUNTS = "/var/run/nvidia-container-devices/"
 
@@ -31,9 +31,15 @@ def visible(view: dict[str, Any], request: str) -> list[dict[str, Any]]:
     if request in ("all", "none"):
         return view["cards"] if request == "all" else []
     names = set(request.split(","))
+    parts = [
+        {**card, "instances": its}
+        for card in view["cards"]
+        if (its := [d for d in mig.devices(card) if d["uuid"] in names])
+    ]
+    names -= {device["uuid"] for card in parts for device in card["instances"]}
     if unknown := names - {name for card in view["cards"] for name in (card["uuid"], str(card["minor"]))}:
         raise InjectionError(f"device error: {min(unknown)}: unknown device")
-    return [card for card in view["cards"] if names & {card["uuid"], str(card["minor"])}]
+    return parts + [card for card in view["cards"] if names & {card["uuid"], str(card["minor"])}]
 
 
 def requested(spec: dict[str, Any], settings: dict[str, Any]) -> str:

@@ -90,7 +90,7 @@ def keep_counting(_words: list[str]) -> None:
         time.sleep(1)
 
 
-def _device(name: str) -> None:
+def make_device(name: str) -> None:
     """Make a device node that is /dev/null under another name."""
     path = Path("/dev", name)
     path.unlink(missing_ok=True)
@@ -115,14 +115,14 @@ def _start_nvidia() -> None:
         raise ModuleError("ERROR: could not insert 'nvidia': No such device")
     _bind("nvidia", cards)
     for card in cards:
-        _device(f"nvidia{card['minor']}")
+        make_device(f"nvidia{card['minor']}")
         (PROC_DRIVER / "gpus" / card["slot"]).mkdir(parents=True)
         information = f"Model: \t\t {card['name']}\nGPU UUID: \t {card['uuid']}\nDevice Minor: \t {card['minor']}\n"
         (PROC_DRIVER / "gpus" / card["slot"] / "information").write_text(information)
-    _device("nvidiactl")
+    make_device("nvidiactl")
     (PROC_SWITCHES / "devices").mkdir(parents=True)
     for number, slot in enumerate(profile()["switches"]):
-        _device(f"nvidia-nvswitch{number}")
+        make_device(f"nvidia-nvswitch{number}")
         (PROC_SWITCHES / "devices" / slot).mkdir()
     kind = f"Open Kernel Module for x86_64  {version}  Release Build" if is_open else f"x86_64 Kernel Module  {version}"
     (PROC_DRIVER / "version").write_text(
@@ -156,7 +156,7 @@ def load(name: str) -> None:
     if name == "nvidia":
         _start_nvidia()
     elif name == "nvidia_uvm":
-        _device("nvidia-uvm")
+        make_device("nvidia-uvm")
     elif name in RIVALS and not any(map(loaded, ("nvidia", *RIVALS))):
         _bind(name, profile()["cards"])
     (MODULES / name).mkdir(exist_ok=True)

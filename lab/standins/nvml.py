@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from lab.standins import kernel
+from lab.standins import kernel, mig
 
 # Where the nvidia runtime puts a container's view of the driver.
 INJECTED = Path("/.nvidia/view.json")
@@ -39,7 +39,7 @@ def view() -> dict[str, Any]:
     return {
         "module": (kernel.MODULES / "nvidia/version").read_text().strip(),
         "library": kernel.library_version(),
-        "cards": [card for card in bound if card.get("proprietary", True) or not proprietary],
+        "cards": [mig.described(card) for card in bound if card.get("proprietary", True) or not proprietary],
         "persistent": bool(daemon) and "--no-persistence-mode" not in daemon,
     }
 

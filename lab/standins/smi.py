@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from lab.standins import kernel, nvml
+from lab.standins import kernel, mig, nvml
 
 NO_DRIVER = (
     "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver. "
@@ -22,7 +22,7 @@ FIELDS = {
     "pci.bus_id": "{bus}",
     "persistence_mode": "{persistence}",
     "compute_mode": "{mode}",
-    "mig.mode.current": "[N/A]",
+    "mig.mode.current": "{mig}",
 }
 
 
@@ -35,7 +35,13 @@ def _query(view: dict[str, Any], fields: list[str], style: list[str]) -> tuple[i
     shared["persistence"] = "Enabled" if view.get("persistent") else "Disabled"
     shared["mode"] = COMPUTE_MODE.read_text() if COMPUTE_MODE.exists() else "Default"
     for index, card in enumerate(view["cards"]):
-        values = {**card, **shared, "index": index, "bus": "0000" + card["slot"].upper()}
+        values = {
+            **card,
+            **shared,
+            "index": index,
+            "mig": card.get("mode", "[N/A]"),
+            "bus": "0000" + card["slot"].upper(),
+        }
         lines.append(", ".join(FIELDS[field].format(**values) for field in fields))
     return 0, "\n".join(lines)
 
@@ -47,7 +53,10 @@ def answer(view: dict[str, Any], words: list[str]) -> tuple[int, str]:
     parser.add_argument("--query-gpu")
     parser.add_argument("--format", default="")
     parser.add_argument("-c", "--compute-mode", choices=["DEFAULT", "EXCLUSIVE_PROCESS", "PROHIBITED"])
-    args, unknown = parser.parse_known_args(words)
+    parser.add_argument("-i")
+    parser.add_argument("-mig", choices=["0", "1"])
+    of_mig = words[:1] == ["mig"]
+    args, unknown = parser.parse_known_args([] if of_mig else words)
     style = args.format.split(",")
     if unknown or bool(args.query_gpu) != ("csv" in style):
         return 2, INVALID
@@ -58,12 +67,19 @@ def answer(view: dict[str, Any], words: list[str]) -> tuple[int, str]:
         return 18, f"Failed to initialize NVML: Driver/library version mismatch\nNVML library version: {short}"
     if not view["cards"]:
         return 6, "No devices were found"
+    if of_mig:
+        return mig.command(view["cards"], words[1:])
+    if args.mig:
+        return mig.set_mode(mig.chosen(view["cards"], args.i), args.mig == "1")
     if args.compute_mode:
         COMPUTE_MODE.write_text(args.compute_mode.title())
         return 0, "All done."
     if args.query_gpu:
         return _query(view, args.query_gpu.split(","), style)
-    lines = [f"GPU {index}: {card['name']} (UUID: {card['uuid']})" for index, card in enumerate(view["cards"])]
+    lines = []
+    for index, card in enumerate(view["cards"]):
+        lines.append(f"GPU {index}: {card['name']} (UUID: {card['uuid']})")
+        lines += [f"  MIG {d['name']:<11} Device {n:>2}: (UUID: {d['uuid']})" for n, d in enumerate(mig.devices(card))]
     heading = [] if args.list_gpus else [f"NVIDIA-SMI {view['module']}    Driver Version: {view['module']} (simulated)"]
     return 0, "\n".join(heading + lines)
 

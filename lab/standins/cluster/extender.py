@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from ssl import SSLContext
 from threading import Lock
 
 from lab.standins.cluster.api import ApiError, Object
@@ -11,8 +12,8 @@ from lab.standins.cluster.api import ApiError, Object
 Verb = Callable[[Object], tuple[int, Object]]
 
 
-def serve(host: str, port: int, version: str, verbs: dict[str, Verb]) -> None:
-    """Answer GET /version and the verbs' POSTs, one verb at a time, until stopped."""
+def serve(host: str, port: int, pages: dict[str, str], verbs: dict[str, Verb], tls: SSLContext | None = None) -> None:
+    """Answer the pages' GETs and the verbs' POSTs, one verb at a time, until stopped."""
     lock = Lock()
 
     class Handler(BaseHTTPRequestHandler):
@@ -27,17 +28,18 @@ def serve(host: str, port: int, version: str, verbs: dict[str, Verb]) -> None:
             self.wfile.write(text.encode())
 
         def log_request(self, code: int | str = "-", size: int | str = "-") -> None:
-            if self.path != "/version":
+            if self.path not in pages:
                 super().log_request(code, size)
 
         def do_GET(self) -> None:
-            if self.path == "/version":
-                self._answer(200, version)
+            if self.path in pages:
+                self._answer(200, pages[self.path])
             else:
                 self._answer(*((405, "Method Not Allowed\n") if self.path in verbs else (404, "404 page not found\n")))
 
         def do_POST(self) -> None:
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            self.path = self.path.partition("?")[0]
             if self.path not in verbs:
                 self._answer(404, "404 page not found\n")
                 return
@@ -50,4 +52,7 @@ def serve(host: str, port: int, version: str, verbs: dict[str, Verb]) -> None:
                 self.log_error("%s", result["Error"])
             self._answer(status, json.dumps(result), "application/json")
 
-    ThreadingHTTPServer((host, port), Handler).serve_forever()
+    server = ThreadingHTTPServer((host, port), Handler)
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
+    server.serve_forever()

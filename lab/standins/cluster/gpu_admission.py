@@ -71,5 +71,5 @@ def main(words: list[str]) -> str | None:
     for kind in ("nodes", "pods"):
         api.wait_for_informer(kind)
     process.log(f"Server starting on {flags['address']}")
-    extender.serve(host, int(port), "lab", {"/scheduler/predicates": _filter})
+    extender.serve(host, int(port), {"/version": "lab"}, {"/scheduler/predicates": _filter})
     return None

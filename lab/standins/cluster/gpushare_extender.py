@@ -61,4 +61,6 @@ def main(_words: list[str]) -> None:
         api.wait_for_informer(kind)
     port = int(text) if (text := os.getenv("PORT", "")).isdecimal() else 39999
     process.log(f"server starting on the port :{port}")
-    extender.serve("", port, "0.1.0", {"/gpushare-scheduler/filter": _filter, "/gpushare-scheduler/bind": _bind})
+    extender.serve(
+        "", port, {"/version": "0.1.0"}, {"/gpushare-scheduler/filter": _filter, "/gpushare-scheduler/bind": _bind}
+    )

@@ -48,7 +48,7 @@ class Plugin:
     socket: str
     devices: list[str]
     allocate: Callable[[list[list[str]]], list[Grant]]
-    prepare: Callable[[], None] = lambda: None
+    prepare: Callable[[], object] = lambda: None
 
 
 def _strings(*values: str) -> bytes:

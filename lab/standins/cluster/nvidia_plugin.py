@@ -1,10 +1,11 @@
-"""NVIDIA's device plugin: whole cards, or replicas of them under time-slicing or MPS."""
+"""NVIDIA's device plugin: whole cards, their MIG devices, or replicas of them under time-slicing or MPS."""
 
+import os
 import socket
 import threading
 from functools import partial
 
-from lab.standins import nvml
+from lab.standins import mig, nvml
 from lab.standins.cluster import kubelet, nvidia_config, process
 from lab.standins.cluster.api import Object
 from lab.standins.cluster.nvidia_config import MPS, Sharing
@@ -66,6 +67,23 @@ def _check_daemon(sharing: Sharing) -> None:
         process.log("MPS daemon is healthy")
 
 
+def _serve_mig(flags: Object, sharing: Sharing, parts: list[Object]) -> str | None:
+    if not os.getenv("NVIDIA_MIG_MONITOR_DEVICES") or not process.is_admin():
+        return "error building MIG device map: error getting MIG profile: Insufficient Permissions"
+    devices = {each["uuid"]: each for each in parts}
+    plugins = [
+        kubelet.Plugin(
+            f"nvidia.com/mig-{name}",
+            f"nvidia-mig-{name}.sock",
+            [each["uuid"] for each in parts if each["name"] == name],
+            lambda containers: [_grant(flags, sharing, devices, wanted) for wanted in containers],
+        )
+        for name in {each["name"] for each in parts}
+    ]
+    kubelet.serve(*plugins)
+    return None
+
+
 def main(words: list[str]) -> str | None:
     """Serve the cards that the nvidia runtime injected."""
     process.exit_on_sigterm()
@@ -86,6 +104,8 @@ def main(words: list[str]) -> str | None:
         process.log("No devices found. Waiting indefinitely.")
         threading.Event().wait()
     kubelet.hold(cards)
+    if flags["mig-strategy"] == "mixed" and (parts := [each for card in cards for each in mig.devices(card)]):
+        return _serve_mig(flags, sharing, parts)
     suffixes = [f"::{replica}" for replica in range(sharing.replicas)] or [""]
     devices = {card["uuid"] + suffix: card for card in cards for suffix in suffixes}
     kubelet.serve(

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 Defaults = Mapping[str, bool | int | str]
@@ -20,6 +21,11 @@ BOOLEANS = {
 def log(message: object) -> None:
     """Write a line of the container's log."""
     print(message, file=sys.stderr, flush=True)
+
+
+def is_admin() -> bool:
+    """Tell whether the process has CAP_SYS_ADMIN."""
+    return bool(int(Path("/proc/self/status").read_text().partition("CapEff:")[2].split()[0], 16) >> 21 & 1)
 
 
 def exit_on_sigterm() -> None:

@@ -54,7 +54,12 @@ class Conf:
             sys.exit("gpu-share and vgpu can't be used together")
         # From 1.14, the kinds of device are registered once, when the plugin first runs.
         if self._registered is None or self.version < (1, 14):
-            self._registered = sharing or number
+            self._registered = sharing or number or virtual
+
+    @property
+    def virtual(self) -> bool:
+        """Tell whether pods get shares of vGPU."""
+        return bool(self._registered) and self.switches["VGPUEnable"] and "predicates" in self.plugins
 
     @property
     def shares(self) -> bool:

@@ -4,7 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from lab.standins.cluster import api, objects, placement, process
+from lab.standins.cluster import api, objects, placement, process, vgpu
 from lab.standins.cluster.api import Object
 from lab.standins.cluster.volcano_conf import Conf
 
@@ -25,6 +25,9 @@ def place(pod: Object, nodes: list[Object], pods: list[Object], conf: Conf) -> t
     for node in nodes:
         reason = placement.unsuitable(pod, node) if "predicates" in conf.plugins else None
         reason = reason or placement.lacking(pod, node, pods)
+        if conf.virtual and objects.pod_limit(pod, vgpu.VOLCANO.count):
+            chosen = vgpu.choose(pod, node, pods, vgpu.VOLCANO)
+            reason = reason or (chosen if isinstance(chosen, str) else None)
         amount = objects.pod_limit(pod, MEMORY) if conf.shares else 0
         free = objects.free_memory(node, pods, memory=MEMORY, count=COUNT, index=INDEX) if amount else {}
         cards = [card for card in free if free[card] >= amount]
@@ -41,13 +44,16 @@ def _report(pod: Object, message: str) -> None:
 
 
 def _schedule(pod: Object, conf: Conf) -> None:
-    outcome = place(pod, api.items("nodes"), api.items("pods"), conf)
+    nodes, pods = {objects.name(node): node for node in api.items("nodes")}, api.items("pods")
+    outcome = place(pod, list(nodes.values()), pods, conf)
     if isinstance(outcome, str):
         _report(pod, outcome)
         return
     node, card = outcome
     if card is not None:
         api.annotate(pod, {INDEX: str(card), TIME: str(time.time_ns())})
+    if conf.virtual and isinstance(chosen := vgpu.choose(pod, nodes[node], pods, vgpu.VOLCANO), dict):
+        api.annotate(pod, chosen)
     api.bind(pod, node)
     process.log(f"Bound {api.pod_path(pod)} to {node}" + ("" if card is None else f", card {card}"))
 

@@ -1,0 +1,14 @@
+---
+global:
+  imageRegistry: ""
+  labels: {}
+fullnameOverride: hami
+resourceName: nvidia.com/gpu
+device-config:
+  content: ""
+scheduler:
+  kubeScheduler:
+    image: {registry: registry.invalid, repository: google_containers/kube-scheduler, tag: ""}
+devicePlugin:
+  nvidiaNodeSelector: {gpu: "on"}
+  updateStrategy: {type: RollingUpdate, rollingUpdate: {maxUnavailable: 1}}
