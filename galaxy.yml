@@ -10,7 +10,7 @@ license:
   - GPL-3.0-or-later
 # Galaxy takes no collection without one. This is a placeholder, to be replaced before publishing.
 repository: https://git.example.com/gpufleet/k8s
-tags: [infrastructure, linux, kubernetes, gpu, nvidia]
+tags: [infrastructure, linux, kubernetes, gpu, nvidia, amd, intel]
 dependencies:
   kubernetes.core: ">=3.0.0"
 build_ignore:

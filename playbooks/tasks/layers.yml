@@ -10,6 +10,11 @@
     work: "{{ __gpu_plan.job.leftovers }}"
   when: "'leave' in __gpu_plan.job.steps"
 
+- name: Make the cards whole again
+  gpufleet.k8s.internal_layout:
+    undo: true
+  when: "'drop_layout' in __gpu_plan.job.steps"
+
 - name: Reboot
   ansible.builtin.reboot:
     msg: Rebooting for maintenance

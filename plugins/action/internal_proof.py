@@ -6,7 +6,7 @@ from ansible.utils.display import Display
 
 from ..plugin_utils import classes, marks
 from ..plugin_utils.action import FleetAction
-from ..plugin_utils.cluster import placers, proof, service, tokens
+from ..plugin_utils.cluster import nodes, placers, proof, service, tokens
 from ..plugin_utils.plan import outcome
 from ..plugin_utils.values import Data, dig
 
@@ -16,11 +16,12 @@ class ActionModule(FleetAction):
         name, plan, settings = self.plan["node"], self.plan["verify"], self.settings
         node_class, proving = classes.ALL.get(settings["class"]), "prove" in plan["steps"]
         resources = plan.get("resources", {})
-        if resources and not plan["measured"]:
+        if not plan.get("measured", True):
             resources = outcome.resources(self.host_now(), self.plan)
-        no_others = dict.fromkeys(classes.RESOURCES, 0) if node_class and proving else {}
         deadline = time.monotonic() + settings["proof_timeout"]
         with self.cluster() as api:
+            earlier = nodes.resource_names(api.get(f"/api/v1/nodes/{name}")) if node_class and proving else []
+            no_others = dict.fromkeys(classes.resources_among(earlier, node_class), 0)
             proof.await_node(api, name, {**no_others, **resources}, plan.get("daemon_sets", []), deadline)
             if node_class and dig(marks.out_of_service(api.get(f"/api/v1/nodes/{name}")), "rescaled"):
                 placers.restart_extender(api, node_class)

@@ -148,6 +148,13 @@ def _positive(value: int) -> int:
     return value
 
 
+def _text_keys(value: Any) -> Any:
+    """YAML reads a key such as 1 as a number, where Helm and JSON have only text."""
+    if isinstance(value, dict):
+        return {str(key): _text_keys(item) for key, item in value.items()}
+    return list(map(_text_keys, value)) if isinstance(value, list) else value
+
+
 def _labels(labels: Data) -> dict[str, str]:
     for key, value in labels.items():
         if isinstance(value, bool | float | list | dict):
@@ -208,6 +215,8 @@ _BY_ENDING: dict[str, Check] = {
     "factor": _positive,
     "checksum": _checksum,
     "chart": _chart,
+    "values": _text_keys,
+    "layouts": _text_keys,
     "version": _version(r"(\d+\.\d+\.\d+(?:-[\w.]+)?)", "1.2.3"),
 }
 

@@ -181,11 +181,23 @@ def reaches(name, phase):
     return get("pod", name)
 
 
-def example_runs(node_class, node):
+def example_runs(node_class, node, card="GPU-"):
     name = example(node_class)
     assert reaches(name, "Succeeded")["spec"]["nodeName"] == node
-    assert kubectl("logs", name).count("GPU-") == 1
+    assert kubectl("logs", name).count(card) == 1
     kubectl("delete", "pod", name)
+
+
+def held(entry):
+    """Sum up the allocations of a node's entry in the status."""
+    return [(each["card"], each["resource"], each["allocated"], each["total"]) for each in entry["allocations"]]
+
+
+def ours():
+    """Name what we have in the cluster."""
+    kinds = "daemonsets,deployments,services,configmaps,secrets,serviceaccounts,leases,clusterroles,clusterrolebindings"
+    names = kubectl("get", f"{kinds},mutatingwebhookconfigurations", "-n", "kube-system", "-o", "name").split()
+    return [name for name in names if re.search("gpufleet|hami|vgpu", name)]
 
 
 def offers(node):

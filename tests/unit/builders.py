@@ -75,6 +75,11 @@ def card(device=T4, driver=""):
     }
 
 
+def other_card(vendor, driver, **changes):
+    fixed = {"address": "0000:8a:00.0", "device": "740f", "lost": False, "functions": 0, "partition": ""}
+    return {**fixed, "vendor": vendor, "driver": driver, **changes}
+
+
 def gpu(memory=15360, mig=False):
     return {"uuid": "GPU-1", "bus_id": "01", "memory_mib": memory, "mig": mig}
 
@@ -134,9 +139,17 @@ def docker(version="26.1.5", default="runc", containers=0):
 
 
 def _bare_facts(name):
-    services = ("nvidia-persistenced", "nvidia-fabricmanager", "gpufleet-dev-char", "display-manager", "firewalld")
+    services = (
+        "nvidia-persistenced",
+        "nvidia-fabricmanager",
+        "gpufleet-dev-char",
+        "gpufleet-layout",
+        "display-manager",
+        "firewalld",
+    )
     return {
         "cards": [card()],
+        "other_cards": [],
         "nvswitches": 0,
         "switch_bridges": False,
         "system": {

@@ -1,7 +1,7 @@
 """The list of what an inventory fetches from outside."""
 
 import pytest
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.mirroring import listing, render
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.mirroring import images, listing, render
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import target
 
 from tests.unit import builders
@@ -95,3 +95,9 @@ def test_what_cannot_be_known_is_said(variables, gap):
     listed = founding(**variables)
     assert gap in "".join(listed["gaps"])
     assert any("kube-apiserver" in name for name in sources(listed, "images"))
+
+
+def test_two_makers_plugins_of_one_name_are_told_apart():
+    given = builders.settings_of(gpu_image_registry="own.example")
+    found = [images.upstream(f"own.example/{maker}/k8s-device-plugin:1", given) for maker in ("rocm", "nvidia")]
+    assert found == ["docker.io/rocm/k8s-device-plugin:1", "nvcr.io/nvidia/k8s-device-plugin:1"]

@@ -1,4 +1,4 @@
-"""NVIDIA's cards and the state of their driver."""
+"""The cards, and the state of NVIDIA's driver."""
 
 import contextlib
 import os
@@ -17,30 +17,38 @@ RIVAL_MODULES = ("nouveau", "nova_drm", "nova", "nova_core")
 
 _NVIDIA = "0x10de"
 _GPU_CLASSES = ("0x0300", "0x0302")
+# AMD's and Intel's. AMD's cards without an output call themselves accelerators.
+_OTHER_CLASSES = {"0x1002": ("0x03", "0x12"), "0x8086": ("0x03",)}
 _NVSWITCHES = ("0x1af1", "0x22a3")
 # In the order in which they can be unloaded.
 _MODULES = ("nvidia_peermem", "nvidia_drm", "nvidia_modeset", "nvidia_uvm", "nvidia")
 _SYSTEM_NOT_READY = "802"  # what cuInit returns until Fabric Manager has trained the links
+_NONE_FOUND = 6  # nvidia-smi's exit code
 _NOT_LOADED = {"gpus": [], "error": "the nvidia module is not loaded"}
 
 
 def pci(machine: Machine) -> Facts:
     found: List[Facts] = []
+    others: List[Facts] = []
     switches = 0
     for folder in machine.glob("/sys/bus/pci/devices/*"):
-        if machine.read(folder + "/vendor").strip() != _NVIDIA:
+        vendor = machine.read(folder + "/vendor").strip()
+        if vendor in _OTHER_CLASSES and machine.read(folder + "/class").startswith(_OTHER_CLASSES[vendor]):
+            functions = int(machine.read(folder + "/sriov_numvfs") or 0)
+            others.append(
+                dict(
+                    _card(machine, folder),
+                    vendor=vendor[2:],
+                    functions=functions,
+                    partition=_partition(machine, folder),
+                )
+            )
+        if vendor != _NVIDIA:
             continue
         device = machine.read(folder + "/device").strip()
         switches += device in _NVSWITCHES
         if machine.read(folder + "/class")[:6] in _GPU_CLASSES:
-            found.append(
-                {
-                    "address": os.path.basename(folder),
-                    "device": device[2:],
-                    "driver": os.path.basename(machine.link(folder + "/driver")),
-                    "lost": _is_lost(machine, folder),
-                }
-            )
+            found.append(_card(machine, folder))
     pci_ids = machine.read("/usr/share/misc/pci.ids") or machine.read("/usr/share/hwdata/pci.ids") if found else ""
     for card in found:
         card.update(model=cards.model(card["device"], pci_ids), architecture=cards.architecture(card["device"]))
@@ -48,7 +56,23 @@ def pci(machine: Machine) -> Facts:
     bridges = machine.glob("/sys/class/infiniband/*/device/vpd")
     blackwell = any(card["architecture"] == "Blackwell" for card in found)
     managed = blackwell and any("SW_MNG" in machine.read(path) for path in bridges)
-    return {"cards": found, "nvswitches": switches, "switch_bridges": managed}
+    return {"cards": found, "other_cards": others, "nvswitches": switches, "switch_bridges": managed}
+
+
+def _card(machine: Machine, folder: str) -> Facts:
+    return {
+        "address": os.path.basename(folder),
+        "device": machine.read(folder + "/device").strip()[2:],
+        "driver": os.path.basename(machine.link(folder + "/driver")),
+        "lost": _is_lost(machine, folder),
+    }
+
+
+def _partition(machine: Machine, folder: str) -> str:
+    """amdgpu refuses the read while the card is being reset."""
+    with contextlib.suppress(OSError):
+        return machine.read(folder + "/current_compute_partition").strip().upper()
+    return ""
 
 
 def _is_lost(machine: Machine, folder: str) -> bool:
@@ -127,4 +151,19 @@ def _smi(machine: Machine, version: str, timeout: int) -> Facts:
         if len(row) >= 5 and row[0].startswith("GPU-")
     ]
     error = " ".join(result.tail(3).split()) or "it exited with {}".format(result.rc) if result.rc else ""
+    if any(gpu["mig"] for gpu in gpus):
+        _add_instances(machine, gpus, timeout)
     return {"gpus": gpus, "error": error}
+
+
+def _add_instances(machine: Machine, gpus: List[Facts], timeout: int) -> None:
+    """Name each card's GPU `instances`, and the `devices` that compute instances make of them; or why `unread`."""
+    table, cards_and_devices = (machine.run(["nvidia-smi", *ask], timeout=timeout) for ask in (["mig", "-lgi"], ["-L"]))
+    listing = re.split(r"^GPU \d+:", cards_and_devices.out, flags=re.M)
+    failed = [each for each, fine in ((table, (0, _NONE_FOUND)), (cards_and_devices, (0,))) if each.rc not in fine]
+    for index, gpu in enumerate(gpus):
+        if failed:
+            gpu["unread"] = failed[0].tail(1) or "nvidia-smi exited with {}".format(failed[0].rc)
+            continue
+        gpu["instances"] = re.findall(r"^\|\s+{}\s+MIG (\S+)".format(index), table.out, re.M)
+        gpu["devices"] = re.findall(r"^\s+MIG (\S+)", "".join(part for part in listing if gpu["uuid"] in part), re.M)

@@ -8,7 +8,14 @@ from ..machine import Facts, Machine
 
 SYSCTLS = ("net.ipv4.ip_forward", "net.bridge.bridge-nf-call-iptables", "net.bridge.bridge-nf-call-ip6tables")
 
-_SERVICES = ("nvidia-persistenced", "nvidia-fabricmanager", "gpufleet-dev-char", "display-manager", "firewalld")
+_SERVICES = (
+    "nvidia-persistenced",
+    "nvidia-fabricmanager",
+    "gpufleet-dev-char",
+    "gpufleet-layout",
+    "display-manager",
+    "firewalld",
+)
 # The files that the collection writes whole. None holds a secret.
 _OWN_FILES = (
     "/etc/apt/preferences.d/gpufleet-*",
@@ -23,6 +30,7 @@ _OWN_FILES = (
     "/etc/systemd/system/*.service.d/gpufleet-*",
     "/var/lib/gpufleet/driver.json",
     "/var/lib/gpufleet/joined.json",
+    "/var/lib/gpufleet/layout.json",
     "/var/lib/gpufleet/packages.json",
     "/var/lib/gpufleet/stopped.json",
 )

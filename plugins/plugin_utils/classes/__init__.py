@@ -1,6 +1,9 @@
 """The node classes. Every module here that defines `CLASS` is one, so a new class edits no other file."""
 
+import functools
 import importlib
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from .base import NodeClass
@@ -10,5 +13,18 @@ _MODULES = [
 ]
 
 ALL: dict[str, NodeClass] = {module.CLASS.name: module.CLASS for module in _MODULES if hasattr(module, "CLASS")}
-# What the classes' plugins register with kubelet.
-RESOURCES = sorted({name for each in ALL.values() for name in each.proof_request})
+
+
+@functools.cache
+def _registrant(resource: str) -> NodeClass | None:
+    return next((each for each in ALL.values() if any(fnmatchcase(resource, name) for name in each.registered)), None)
+
+
+def is_resource(name: str) -> bool:
+    return _registrant(name) is not None
+
+
+def resources_among(names: Iterable[str], like: NodeClass | None) -> list[str]:
+    """Pick what any class registers for cards of the same maker. Another maker's plugin may run beside ours."""
+    vendor = like.vendor if like else None
+    return sorted(name for name in names if (each := _registrant(name)) and each.vendor == vendor)

@@ -1,5 +1,6 @@
 """What a class must say about itself."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -8,6 +9,7 @@ from ..marks import CLASS_LABEL
 from ..values import Data, dig
 
 NAMESPACE = "kube-system"
+Commands = list[list[str]]
 
 
 def main_container(pod: Data | None) -> Data:
@@ -30,6 +32,10 @@ class Site:
     labels: dict[str, str]  # the node's, today
     deployed: Callable[[str], Data | None]  # a DaemonSet of ours, by its name
     offering: Callable[[str], str | None]  # a node that has had this resource, if any has
+    fetch: Callable[[str], Data | None]  # any other object, by its path
+    image_repository: str  # of Kubernetes' own images
+    has_control_planes: bool  # among the Nodes, with kubeadm's label
+    laid_out: Data  # the settings of the layout that the host was last given
 
     def container(self, daemon_set: str) -> Data:
         """Return the main container of a DaemonSet that is deployed; nothing if it is not."""
@@ -52,6 +58,7 @@ class Plugin:
     chart: Data | None = None  # for cluster.helm.install, if a chart makes the DaemonSets
     labels: dict[str, str] = field(default_factory=dict)  # that the node needs for them
     isolates: bool = False  # it hands out cards in the way that an isolating toolkit needs
+    bystanders: list[str] = field(default_factory=list)  # those of `daemon_sets` that no pod depends on
 
 
 @dataclass(frozen=True)
@@ -68,6 +75,54 @@ class Extender:
 
 
 @dataclass(frozen=True)
+class OwnScheduler:
+    """A scheduler that comes with the plugin's chart. Its webhook sends it the pods that ask for the resource."""
+
+    name: str
+    deployment: str
+
+
+@dataclass(frozen=True)
+class Vendor:
+    """The maker of cards that the kernel's own driver drives, so that a host needs none of NVIDIA's layers."""
+
+    name: str
+    pci_id: str
+    resources: dict[str, str]  # by the driver that a card is bound to
+    plugin_image: str  # a pattern, by which another's copy of the plugin is known
+
+    def cards(self, facts: Data) -> list[Data]:
+        """Those that are its driver's or nobody's. One that is split into virtual functions is not handed out."""
+        return [
+            {
+                **card,
+                "model": f"{self.name} {self.pci_id}:{card['device']}",
+                "architecture": card["driver"] or "unbound",
+            }
+            for card in facts["other_cards"]
+            if card["vendor"] == self.pci_id and card["driver"] in ("", *self.resources) and not card["functions"]
+        ]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a class splits the cards themselves. `gpus` are the cards as nvidia-smi lists them."""
+
+    keys: tuple[str, ...]  # its settings
+    at_boot: Callable[[Data, list[Data]], Commands]  # given the settings and the cards; it raises if they don't fit
+    changes: Callable[[Data, list[Data], list[Data]], Commands]  # given gpus too; none if they are as wanted
+    undo: Callable[[list[Data]], Commands]  # given gpus
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What the proof pod runs. Exactly one line of its output must match `card`."""
+
+    command: tuple[str, ...] = ("nvidia-smi", "-L")
+    card: str = "GPU "
+
+
+@dataclass(frozen=True)
 class Unit:
     """The setting that says in what a whole class counts memory."""
 
@@ -80,8 +135,8 @@ class Ledger:
     """Where a class records which card a pod has."""
 
     resource: str
-    cards: Callable[[Data], int]  # how many a Node has
-    shares: Callable[[Data], dict[int, int]]  # what a pod takes of each card; -1 while it has none
+    sizes: Callable[[Data], list[int]]  # how much each card of a Node has; none if the Node does not offer this
+    shares: Callable[[Data, Data], dict[int, int]]  # what a pod takes of each card of a Node; -1 while it has none
     unit: Callable[[int], str]  # of the resource, given how much a card has
 
 
@@ -94,6 +149,9 @@ class Leftovers:
     annotations: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()
     card_commands: tuple[tuple[str, ...], ...] = ()  # which set the cards back, and so need the driver
+    # Until the class is removed: objects by their paths, and the beginnings of annotations that any Node may have.
+    objects: tuple[str, ...] = ()
+    everywhere: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -106,10 +164,13 @@ class NodeClass:
     name: str
     # The labels that hand-built clusters use, so that people's selectors keep working.
     also_labelled: dict[str, str]
-    # What the node must advertise, given the settings and each card's MiB. It raises where that can't work.
-    resources: Callable[[Data, list[int]], dict[str, int]]
-    proof_request: dict[str, int]
     plugin: Callable[[Site], Plugin]
+    # What the node must advertise, given the settings and each card's MiB. It raises where that can't work.
+    resources: Callable[[Data, list[int]], dict[str, int]] = field(default=lambda settings, memory: {})
+    # If empty, the proof asks for one of the first resource that the node advertises.
+    proof_request: dict[str, int] = field(default_factory=dict)
+    # What its plugin registers with kubelet, where that is not just what the proof asks for. A final * is any text.
+    registers: tuple[str, ...] = ()
     # The settings that are in force where the user named none and the cluster already has its own.
     in_force: Callable[[Site], Data] = field(default=lambda site: {})
     # Why the class can't work there.
@@ -121,21 +182,33 @@ class NodeClass:
     leftovers: Leftovers = Leftovers()
     extender: Extender | None = None
     volcano_mode: str | None = None  # its pods go through Volcano, with this switch on
+    own_scheduler: OwnScheduler | None = None
+    vendor: Vendor | None = None  # unless it is NVIDIA
+    layout: Layout | None = None
     default_runtime: str = "nvidia"
-    proof_program: str = "nvidia-smi"
+    proof: Proof = Proof()
+    shares_vary: bool = False  # one of the resource can be as much as a whole card
     pods_need_plugin: bool = False  # running pods suffer when the plugin's pods are replaced
-    suits_mig: bool = False
     suits_runtime_class: bool = False  # its pods may name the runtime, so that nvidia need not be the default
     suits_isolation: bool = False  # it works with a toolkit that ignores NVIDIA_VISIBLE_DEVICES
 
     def check_gpus(self, gpus: list[Data]) -> None:
         """Refuse cards, as nvidia-smi lists them, that the plugin would hand out and no pod could use."""
-        split = [gpu["bus_id"] for gpu in gpus if gpu["mig"] and not self.suits_mig]
+        split = [gpu["bus_id"] for gpu in gpus if gpu["mig"] and not (self.layout or self.vendor)]
         if split:
             raise FleetError(
                 f"MIG mode is on for {', '.join(split)}, so a pod of the {self.name} class could not run CUDA there.",
                 f"Turn it off with: nvidia-smi -i {','.join(split)} -mig 0",
             )
+
+    def offers(self, settings: Data, cards: list[Data], memory: list[int]) -> dict[str, int]:
+        if self.vendor:
+            return dict(Counter(self.vendor.resources[card["driver"]] for card in cards if card["driver"]))
+        return self.resources(settings, memory)
+
+    @property
+    def registered(self) -> tuple[str, ...]:
+        return tuple(self.vendor.resources.values()) if self.vendor else self.registers or tuple(self.proof_request)
 
     @property
     def labels(self) -> dict[str, str]:
@@ -143,7 +216,7 @@ class NodeClass:
 
     @property
     def has_placer(self) -> bool:
-        return bool(self.extender or self.volcano_mode)
+        return bool(self.extender or self.volcano_mode or self.own_scheduler)
 
     @property
     def scheduler(self) -> str:

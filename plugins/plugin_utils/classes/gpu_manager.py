@@ -6,8 +6,8 @@ from ..cluster import nodes
 from ..config import manifests
 from ..errors import FleetError
 from ..values import Data, numbers
-from . import limits, workloads
-from .base import NAMESPACE, Extender, Ledger, Leftovers, NodeClass, Plugin, Site
+from . import ledgers, limits, workloads
+from .base import NAMESPACE, Extender, Ledger, Leftovers, NodeClass, Plugin, Proof, Site
 
 _CORE, _MEMORY = "tencent.com/vcuda-core", "tencent.com/vcuda-memory"
 _BLOCK_MIB = 256
@@ -83,7 +83,7 @@ def _resources(settings: Data, memory: list[int]) -> dict[str, int]:
     return {_CORE: 100 * len(memory), _MEMORY: sum(memory) // _BLOCK_MIB}
 
 
-def _shares(pod: Data) -> dict[int, int]:
+def _shares(pod: Data, node: Data) -> dict[int, int]:
     """A container that has whole cards may name no memory, which `status` then shows as none."""
     shares = Counter[int]()
     for position, container in enumerate(pod["spec"]["containers"]):
@@ -99,7 +99,7 @@ CLASS = NodeClass(
     proof_request={_CORE: 10, _MEMORY: 1},
     plugin=_plugin,
     misfits=_misfits,
-    ledger=Ledger(_MEMORY, lambda node: nodes.allocatable(node, _CORE) // 100, _shares, lambda size: "x 256 MiB"),
+    ledger=Ledger(_MEMORY, ledgers.equal_cards(_MEMORY, _CORE, 100), _shares, lambda size: "x 256 MiB"),
     leftovers=Leftovers(labels=("gaia.tencent.com/gpu-model",), paths=tuple(_FOLDERS.values())),
     extender=Extender(
         _EXTENDER,
@@ -114,7 +114,7 @@ CLASS = NodeClass(
         verbs={"nodes": ["list", "watch"], "pods": ["list", "watch", "patch"]},
     ),
     default_runtime="runc",
-    proof_program="/usr/local/nvidia/bin/nvidia-smi",
+    proof=Proof(("/usr/local/nvidia/bin/nvidia-smi", "-L")),
     pods_need_plugin=True,
     suits_isolation=True,
 )

@@ -7,7 +7,7 @@ from ..cluster import nodes
 from ..config import manifests
 from ..errors import FleetError
 from ..values import Data, dig
-from . import limits, workloads
+from . import ledgers, limits, workloads
 from .base import Extender, Ledger, Leftovers, NodeClass, Plugin, Site, Unit
 
 _RESOURCE = "aliyun.com/gpu-mem"
@@ -28,7 +28,7 @@ def _unit(container: Data) -> str | None:
     return flags[0].partition("=")[2] if flags else None
 
 
-def _shares(pod: Data) -> dict[int, int]:
+def _shares(pod: Data, node: Data) -> dict[int, int]:
     """As kubectl-inspect-gpushare sums them. A later scheduler of Aliyun's writes the first annotation."""
     notes, shares = dig(pod, "metadata", "annotations", default={}), Counter[int]()
     try:
@@ -86,7 +86,7 @@ CLASS = NodeClass(
     in_force=lambda site: {"gpushare_unit": site.kept("gpushare_unit", _unit(site.container(_PLUGIN)))},
     unit=Unit("gpushare_unit", _unit),
     ledger=Ledger(
-        _RESOURCE, lambda node: nodes.allocatable(node, _COUNT), _shares, lambda size: "MiB" if size > 100 else "GiB"
+        _RESOURCE, ledgers.equal_cards(_RESOURCE, _COUNT), _shares, lambda size: "MiB" if size > 100 else "GiB"
     ),
     leftovers=Leftovers(counts=(_COUNT,)),
     misfits=_misfits,

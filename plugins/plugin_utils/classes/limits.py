@@ -1,16 +1,47 @@
 """The limits of the plugins that count memory, and of the images that their makers published."""
 
+import itertools
+
 from ..errors import FleetError
+from ..values import Data
 from .base import Site
 
 _MESSAGE_BYTES = 4 * 1024 * 1024  # what kubelet takes in one gRPC message
 _FRAMING = 13  # around a device's id: three tags, three lengths and the word Healthy
 
 
+def _bytes(units: int, prefix: int) -> int:
+    digits = sum(max(units - (10**power if power else 0), 0) for power in range(len(str(units))))
+    return units * (_FRAMING + prefix) + digits
+
+
 def fits_kubelet(cards: int, units: int, prefix: int) -> bool:
     """Each unit is a device, whose id is `prefix` characters and its number, and all go in one message."""
-    digits = sum(max(units - (10**power if power else 0), 0) for power in range(len(str(units))))
-    return cards * (units * (_FRAMING + prefix) + digits) <= _MESSAGE_BYTES
+    return cards * _bytes(units, prefix) <= _MESSAGE_BYTES
+
+
+def units(memory: list[int], factor: int, prefix: int, key: str) -> int:
+    """Count the cards' memory in units of `factor` MiB, which is the setting `key`."""
+
+    def fits(each: int) -> bool:
+        return sum(_bytes(size // each, prefix) for size in memory) <= _MESSAGE_BYTES
+
+    if not fits(factor):
+        raise FleetError(
+            f"In units of {factor} MiB, {len(memory)} card(s) of {max(memory)} MiB are more devices than fit in "
+            "kubelet's 4 MiB message, so the node would offer none.",
+            f"Set gpu_{key} to {next(filter(fits, itertools.count(factor)))} or more for the whole class. Pods then "
+            "ask in such units.",
+        )
+    if factor > min(memory):
+        raise FleetError(f"gpu_{key} is {factor}, but a card has {min(memory)} MiB.", "Lower it.")
+    return sum(size // factor for size in memory)
+
+
+def shares(settings: Data, key: str) -> int:
+    if not 1 <= settings[key] <= 100:
+        raise FleetError(f"gpu_{key} is {settings[key]}.", "Set it to between 1 and 100.")
+    return int(settings[key])
 
 
 def same_size(memory: list[int], node_class: str) -> int:

@@ -10,7 +10,6 @@ from . import workloads
 from .base import NAMESPACE, Plugin, Site
 
 SHARED = "nvidia.com/gpu.shared"
-DIGEST = "gpufleet/values"
 
 MPS_ROOT = "/run/nvidia/mps"
 _MPS_VOLUMES = [manifests.host_path("mps", MPS_ROOT), manifests.host_path("shm", f"{MPS_ROOT}/shm")]
@@ -32,7 +31,7 @@ def shared_resources(settings: Data, memory: list[int]) -> dict[str, int]:
     return {SHARED: len(memory) * settings["replicas"]}
 
 
-def plugin(site: Site, node_class: str, sharing: str | None = None) -> Plugin:
+def plugin(site: Site, node_class: str, sharing: str | None = None, mig: bool = False) -> Plugin:
     """`sharing` is the plugin's own word for the method: mps or timeSlicing."""
     variant = str(site.settings["replicas"]) if sharing else ""
     name, nodes = workloads.name_of(node_class, variant), workloads.selector(node_class, variant)
@@ -50,9 +49,9 @@ def plugin(site: Site, node_class: str, sharing: str | None = None) -> Plugin:
     image = site.image("device_plugin_image", like)
     if _method(site, names, like) == "helm":
         labels = {**nodes, **({"nvidia.com/mps.capable": "true"} if sharing == "mps" else {})}
-        return Plugin(names, chart=_chart(site, name, like, nodes, config), labels=labels, isolates=isolates)
+        return Plugin(names, chart=_chart(site, name, like, nodes, config, mig), labels=labels, isolates=isolates)
     objects = [manifests.resource("v1", "ConfigMap", name, NAMESPACE, data={"config.yaml": config})] if config else []
-    objects.append(workloads.plugin(site, name, nodes, _pod(site, name, image, sharing)))
+    objects.append(workloads.plugin(site, name, nodes, _pod(site, name, image, sharing, mig)))
     if sharing == "mps":
         objects.append(workloads.plugin(site, names[1], nodes, _mps_pod(name, image)))
     return Plugin(names, objects, labels=nodes, isolates=isolates)
@@ -77,7 +76,7 @@ def _config_volume(name: str) -> Data:
     return {"name": "config", "configMap": {"name": name}}
 
 
-def _pod(site: Site, name: str, image: str, sharing: str | None) -> Data:
+def _pod(site: Site, name: str, image: str, sharing: str | None, mig: bool) -> Data:
     env = manifests.variables(FAIL_ON_INIT_ERROR="true")
     mounts, volumes = manifests.mounts(sockets=workloads.SOCKETS), [workloads.SOCKETS_VOLUME]
     if site.settings["toolkit_isolation"]:
@@ -94,11 +93,13 @@ def _pod(site: Site, name: str, image: str, sharing: str | None) -> Data:
         # It may start before the daemon's pod has mounted the shared memory.
         mounts += [{**mount, "mountPropagation": "HostToContainer"} for mount in _MPS_MOUNTS]
         volumes += _MPS_VOLUMES
+    if mig:
+        env += [*manifests.variables(MIG_STRATEGY="mixed", NVIDIA_MIG_MONITOR_DEVICES="all"), *workloads.ALL_CARDS]
     container = {
         "name": "plugin",
         "image": image,
         "env": env,
-        "securityContext": manifests.UNPRIVILEGED,
+        "securityContext": manifests.ADMIN if mig else manifests.UNPRIVILEGED,
         "volumeMounts": mounts,
     }
     return {"automountServiceAccountToken": False, "containers": [container], "volumes": volumes}
@@ -135,7 +136,7 @@ def _chart_image(site: Site, like: str, deployed_version: str | None, version: o
     return {"repository": repository, **({"tag": tag} if chosen and tag != f"v{version}" else {})}
 
 
-def _chart(site: Site, name: str, like: str, nodes: dict[str, str], config: str) -> Data:
+def _chart(site: Site, name: str, like: str, nodes: dict[str, str], config: str, mig: bool) -> Data:
     settings, own = site.settings, site.settings["device_plugin_values"]
     taken = [key for key in _OUR_VALUES if key in own]
     if taken:
@@ -155,15 +156,17 @@ def _chart(site: Site, name: str, like: str, nodes: dict[str, str], config: str)
         **workloads.runtime_choice(site, name),
         **({"deviceListStrategy": workloads.BY_MOUNTS["value"]} if settings["toolkit_isolation"] else {}),
         **({"config": {"default": "default", "map": {"default": config}}} if config else {}),
+        **({"migStrategy": "mixed"} if mig else {}),
     }
     values = merged(merged({"image": _chart_image(site, like, deployed_version, version)}, own), ours)
     mark = digest([version, values])
     return {
+        "title": "NVIDIA's chart",
         "release": name,
         "namespace": NAMESPACE,
         "name": "nvidia-device-plugin",
         "variable": "device_plugin_chart",
         "version": version,
-        "values": merged(values, {"podAnnotations": {DIGEST: mark}}),
+        "values": merged(values, {"podAnnotations": {workloads.DIGEST: mark}}),
         "digest": mark,
     }

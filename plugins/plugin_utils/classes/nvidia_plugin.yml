@@ -1,5 +1,5 @@
 ---
-description: For the classes that use NVIDIA's device plugin, which are C(exclusive), C(mps) and C(time_slicing).
+description: For the classes that use NVIDIA's device plugin, which are C(exclusive), C(mig), C(mps) and C(time_slicing).
 options:
   gpu_device_plugin_image:
     description: NVIDIA's device plugin. The default never replaces the image of a plugin that is already deployed.

@@ -1,12 +1,10 @@
 """Volcano's older sharing: its scheduler puts each pod on a card that has its memory left. Nothing enforces that."""
 
-import itertools
-
 from ..cluster import nodes
 from ..config import manifests
 from ..errors import FleetError
 from ..values import Data, numbers
-from . import limits, workloads
+from . import ledgers, limits, workloads
 from .base import Ledger, Leftovers, NodeClass, Plugin, Site, Unit
 
 _RESOURCE = "volcano.sh/gpu-memory"
@@ -35,16 +33,7 @@ def _misfits(site: Site) -> list[FleetError]:
 def _resources(settings: Data, memory: list[int]) -> dict[str, int]:
     size, factor = limits.same_size(memory, "volcano"), settings["volcano_memory_factor"]
     prefix = len(f"{len(memory) - 1}-")
-    fitting = next(each for each in itertools.count(factor) if limits.fits_kubelet(len(memory), size // each, prefix))
-    if fitting != factor:
-        raise FleetError(
-            f"In units of {factor} MiB, {len(memory)} card(s) of {size} MiB are more devices than fit in kubelet's "
-            "4 MiB message, so the node would offer none.",
-            f"Set gpu_volcano_memory_factor to {fitting} or more for the whole class. Pods then ask in such units.",
-        )
-    if factor > size:
-        raise FleetError(f"gpu_volcano_memory_factor is {factor}, but a card has {size} MiB.", "Lower it.")
-    return {_RESOURCE: len(memory) * (size // factor)}
+    return {_RESOURCE: limits.units([size] * len(memory), factor, prefix, "volcano_memory_factor")}
 
 
 def _plugin(site: Site) -> Plugin:
@@ -68,8 +57,8 @@ CLASS = NodeClass(
     unit=Unit("volcano_memory_factor", _factor),
     ledger=Ledger(
         _RESOURCE,
-        lambda node: nodes.allocatable(node, _COUNT),
-        lambda pod: {nodes.indexes(pod, "volcano.sh/gpu-index")[0]: nodes.requested(pod, _RESOURCE)},
+        ledgers.equal_cards(_RESOURCE, _COUNT),
+        lambda pod, node: {nodes.indexes(pod, "volcano.sh/gpu-index")[0]: nodes.requested(pod, _RESOURCE)},
         lambda size: "units",
     ),
     leftovers=Leftovers(counts=(_COUNT,), annotations=("volcano.sh/gpu-unhealthy-ids",)),

@@ -1,5 +1,5 @@
 ---
-description: For the class C(volcano).
+description: For the class C(volcano). The last three are for C(volcano_vgpu) too.
 options:
   gpu_volcano_plugin_image:
     description: Volcano's device plugin. The default suits Kubernetes up to 1.18, and only a factor of 1.

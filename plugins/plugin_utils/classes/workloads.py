@@ -6,6 +6,7 @@ from ..values import Data, dig, numbers
 from .base import NAMESPACE, Extender, Site
 
 PLUGIN_LABEL = "gpufleet/plugin"
+DIGEST = "gpufleet/values"  # on the pods of a chart's plugin
 RUNTIME_CLASS = "nvidia"
 SOCKETS = "/var/lib/kubelet/device-plugins"
 SOCKETS_VOLUME = manifests.host_path("sockets", SOCKETS, "Directory")
@@ -47,17 +48,23 @@ def plugin(site: Site, name: str, nodes: dict[str, str], pod: Data) -> Data:
     return manifests.daemon_set(name, NAMESPACE, plugin_labels(name), pod)
 
 
-def reporting_plugin(site: Site, node_class: str, container: Data, verbs: dict[str, list[str]]) -> list[Data]:
-    """Return the objects of a plugin that finds its pods, and reports its cards, through the API server."""
-    name = name_of(node_class)
+def reporting_plugin(
+    site: Site, node_class: str, container: Data, verbs: dict[str, list[str]], folders: dict[str, str] | None = None
+) -> list[Data]:
+    """Return the objects of a plugin that finds its pods, and reports its cards, through the API server.
+
+    It sees the host's `folders` under their own paths.
+    """
+    name, folders = name_of(node_class), folders or {}
     container = {
         "name": "plugin",
         "securityContext": manifests.UNPRIVILEGED,
-        "volumeMounts": manifests.mounts(sockets=SOCKETS),
+        "volumeMounts": manifests.mounts(sockets=SOCKETS, **folders),
         **container,
         "env": [manifests.NODE_NAME, *container.get("env", [])],
     }
-    pod = {"serviceAccountName": name, "containers": [container], "volumes": [SOCKETS_VOLUME]}
+    volumes = [SOCKETS_VOLUME, *(manifests.host_path(*each) for each in folders.items())]
+    pod = {"serviceAccountName": name, "containers": [container], "volumes": volumes}
     return [*manifests.access(name, NAMESPACE, verbs), plugin(site, name, selector(node_class), pod)]
 
 

@@ -31,6 +31,10 @@ def allocatable(node: Data, resource: str) -> int:
     return _count(dig(node, "status", "allocatable", resource, default=0))
 
 
+def resource_names(node: Data | None) -> list[str]:
+    return list(dig(node, "status", "allocatable", default={}))
+
+
 def capacity(node: Data, resource: str) -> int:
     """This also counts the devices that the plugin calls unhealthy."""
     return _count(dig(node, "status", "capacity", resource, default=0))

@@ -1,5 +1,6 @@
-"""Says whether what places a class's pods, its extender or Volcano's scheduler, is running."""
+"""Says whether what places a class's pods, its extender, its own scheduler or Volcano's, is running."""
 
+import time
 from collections.abc import Callable
 
 from ..classes.base import NAMESPACE, NodeClass
@@ -7,6 +8,7 @@ from ..errors import FleetError
 from ..values import Data
 from . import nodes, volcano
 from .api import Api, wait
+from .patching import PATIENCE
 
 Fetch = Callable[[str], Data | None]
 
@@ -14,6 +16,8 @@ Fetch = Callable[[str], Data | None]
 def _workload(node_class: NodeClass, fetch: Fetch) -> Data | None:
     if node_class.extender:
         return fetch(f"/apis/apps/v1/namespaces/{NAMESPACE}/daemonsets/{node_class.extender.name}")
+    if node_class.own_scheduler:
+        return fetch(f"/apis/apps/v1/namespaces/{NAMESPACE}/deployments/{node_class.own_scheduler.deployment}")
     scheduler = volcano.find(fetch)
     return scheduler.deployment if scheduler else None
 
@@ -38,7 +42,8 @@ def fault(node_class: NodeClass, fetch: Fetch) -> str:
         return ""
     workload = _workload(node_class, fetch)
     if workload is None:
-        return f"{node_class.extender.name if node_class.extender else 'Volcano'} is not deployed"
+        own = node_class.extender or node_class.own_scheduler
+        return f"{own.name if own else 'Volcano'} is not deployed"
     return "" if _serves(workload) else f"{nodes.title(workload)} does not run"
 
 
@@ -52,6 +57,17 @@ def await_ready(api: Api, node_class: NodeClass, deadline: float) -> None:
         waiting = [f"{nodes.title(pod)} is not ready ({nodes.trouble(pod)})" for pod in pods if not nodes.is_ready(pod)]
         reason += ": " + (", ".join(waiting) or "it has no new pod")
     raise FleetError(f"Pods of the {node_class.name} class can't be placed, as {reason}.", "Mend that and run again.")
+
+
+def stop_own_scheduler(api: Api, node_class: NodeClass) -> None:
+    """Wait until it has gone, or it would write again what is cleared after it."""
+    if not node_class.own_scheduler or not (workload := _workload(node_class, api.get)):
+        return
+    path = f"/apis/apps/v1/namespaces/{NAMESPACE}/deployments/{node_class.own_scheduler.deployment}"
+    api.call("PATCH", path, {"spec": {"replicas": 0}}, "application/merge-patch+json")
+    left = wait(lambda: ", ".join(map(nodes.title, _pods(api, workload))), time.monotonic() + PATIENCE)
+    if left:
+        raise FleetError(f"{left} does not stop.", "See journalctl -u kubelet on its node, and run again.")
 
 
 def restart_extender(api: Api, node_class: NodeClass) -> None:

@@ -2,8 +2,7 @@
 
 import time
 
-from .. import marks
-from ..classes import RESOURCES
+from .. import classes, marks
 from ..classes.base import NAMESPACE, Leftovers
 from ..classes.workloads import PLUGIN_LABEL
 from ..errors import FleetError
@@ -67,7 +66,8 @@ def await_forgotten(api: Api, name: str) -> None:
 
     def stale() -> list[str]:
         node = api.get(f"/api/v1/nodes/{name}") or {}
-        return [each for each in RESOURCES if nodes.capacity(node, each) and not nodes.allocatable(node, each)]
+        known = classes.resources_among(nodes.resource_names(node), classes.ALL.get(marks.class_of(node)))
+        return [each for each in known if nodes.capacity(node, each) and not nodes.allocatable(node, each)]
 
     names = stale()
     limits = (

@@ -1,5 +1,6 @@
 """Proves that a node hands a GPU to a pod."""
 
+import re
 import time
 
 from .. import marks
@@ -51,26 +52,31 @@ def prove(
     runtime_class: str | None = None,
 ) -> str:
     """Return the evidence, or raise."""
-    uid = api.call("GET", f"/api/v1/nodes/{name}")["metadata"]["uid"]
+    node = api.call("GET", f"/api/v1/nodes/{name}")
+    uid, request = node["metadata"]["uid"], node_class.proof_request or _one_of(api, name, resources)
     for leftover in api.items(_PODS, labelSelector=f"{_LABEL}={uid}"):
         api.delete(f"{_PODS}/{leftover['metadata']['name']}", gracePeriodSeconds=0)
-    for resource, amount in node_class.proof_request.items():
-        evidence = _from_running(api, name, resource, resources[resource] - amount, deadline)
+    full = node_class.shares_vary and _every_card_is_used(api, node, node_class)
+    for resource in filter(resources.__contains__, request):
+        evidence = _from_running(api, name, resource, 0 if full else resources[resource] - request[resource], deadline)
         if evidence:
             return evidence
 
     objects.apply(api, [_PRIORITY])
+    manifest = _pod(name, uid, node_class, request, image, runtime_class)
+    if node_class.own_scheduler:
+        _await_webhook(api, manifest, node_class.own_scheduler.name, deadline)
     patience = min(deadline, time.monotonic() + _TURNED_AWAY_SECONDS)
     while True:
         if node_class.volcano_mode:
             # A Volcano that has just started knows no node's cards until that Node next changes.
             patch_node(api, name, lambda node: marks.touch_patch())
-        pod, log = _run(api, _pod(name, uid, node_class, image, runtime_class), deadline)
+        pod, log = _run(api, manifest, deadline)
         # kubelet turns a pod away while a restarted plugin has yet to register, though the Node shows the old count.
         if dig(pod, "status", "reason") != "UnexpectedAdmissionError" or time.monotonic() > patience:
             break
         time.sleep(5)
-    seen = [line for line in log.splitlines() if line.startswith("GPU ")]
+    seen = [" ".join(line.split()) for line in log.splitlines() if re.match(node_class.proof.card, line)]
     if dig(pod, "status", "phase") != "Succeeded" or len(seen) != 1:
         outcome = (
             f"saw {len(seen)} cards" if dig(pod, "status", "phase") == "Succeeded" else f"failed ({nodes.trouble(pod)})"
@@ -80,6 +86,35 @@ def prove(
             "The node stays closed to new workloads. Mend that and run again.",
         )
     return f"a pod that asked for a GPU saw {seen[0]}"
+
+
+def _one_of(api: Api, name: str, resources: dict[str, int]) -> dict[str, int]:
+    """Prefer a resource that has room."""
+    pods = drain.pods_on(api, name)
+    free = [each for each, count in resources.items() if sum(nodes.requested(pod, each) for pod in pods) < count]
+    return {[*free, *resources][0]: 1}
+
+
+def _every_card_is_used(api: Api, node: Data, node_class: NodeClass) -> bool:
+    """Any one pod may have a card to itself, whatever the Node's counts say."""
+    if not (ledger := node_class.ledger) or not (cards := len(ledger.sizes(node))):
+        return False
+    pods = drain.pods_on(api, node["metadata"]["name"])
+    return {card for pod in pods for card in ledger.shares(pod, node)} >= set(range(cards))
+
+
+def _await_webhook(api: Api, manifest: Data, scheduler: str, deadline: float) -> None:
+    """While it does not answer, the API server admits pods as they are, and they never run."""
+
+    def missed() -> str:
+        chosen = api.call("POST", _PODS, manifest, dryRun="All")["spec"]["schedulerName"]
+        return "" if chosen == scheduler else str(chosen)
+
+    if chosen := wait(missed, deadline):
+        raise FleetError(
+            f"A pod that asks for a GPU goes to {chosen}, as the webhook of {scheduler} does not take it.",
+            "The API server must reach that scheduler's Service. See its log, and kube-apiserver's.",
+        )
 
 
 def _from_running(api: Api, name: str, resource: str, spare: int, deadline: float) -> str:
@@ -109,7 +144,7 @@ def _is_running(pod: Data) -> bool:
     return any("running" in state for state in states) and not any("waiting" in state for state in states)
 
 
-def _pod(name: str, uid: str, node_class: NodeClass, image: str, runtime_class: str | None) -> Data:
+def _pod(name: str, uid: str, node_class: NodeClass, request: Data, image: str, runtime_class: str | None) -> Data:
     on_node = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [name]}]}
     return {
         "apiVersion": "v1",
@@ -129,9 +164,9 @@ def _pod(name: str, uid: str, node_class: NodeClass, image: str, runtime_class: 
                 {
                     "name": "proof",
                     "image": image,
-                    "command": [node_class.proof_program, "-L"],
+                    "command": list(node_class.proof.command),
                     "env": [{"name": "NVIDIA_DRIVER_CAPABILITIES", "value": "utility"}],
-                    "resources": {"limits": node_class.proof_request},
+                    "resources": {"limits": request},
                     "securityContext": UNPRIVILEGED,
                 }
             ],

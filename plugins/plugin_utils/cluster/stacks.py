@@ -3,25 +3,25 @@
 from collections.abc import Callable
 
 from .. import marks
-from ..classes.base import NAMESPACE, NodeClass
-from ..classes.workloads import PLUGIN_LABEL
+from ..classes.base import NAMESPACE, Leftovers, NodeClass
+from ..classes.workloads import PLUGIN_LABEL, name_of, plugin_labels
 from ..config import manifests
 from ..errors import FleetError
 from ..values import Data, dig
-from . import exclusions, objects, snapshot
+from . import exclusions, objects, placers, plugins, snapshot
 from .api import Api
 
 
 def daemon_sets(node_class: NodeClass, everything: list[Data]) -> list[Data]:
     """Return its plugins, and then its extender."""
-    plugins = [
+    on_nodes = [
         each
         for each in everything
         if dig(each, "metadata", "labels", PLUGIN_LABEL) is not None
         and dig(each, "spec", "template", "spec", "nodeSelector", marks.CLASS_LABEL) == node_class.name
     ]
     extender = node_class.extender and (NAMESPACE, node_class.extender.name)
-    return plugins + [d for d in everything if (d["metadata"]["namespace"], d["metadata"]["name"]) == extender]
+    return on_nodes + [d for d in everything if (d["metadata"]["namespace"], d["metadata"]["name"]) == extender]
 
 
 def _refuse_while_needed(api: Api, node_class: NodeClass) -> None:
@@ -31,10 +31,24 @@ def _refuse_while_needed(api: Api, node_class: NodeClass) -> None:
             raise FleetError(f"What the {node_class.name} class runs stays, as {name} still needs it.", "Run again.")
 
 
+def _clear(api: Api, node_class: NodeClass) -> None:
+    leftovers, label = node_class.leftovers, f"{PLUGIN_LABEL}={plugin_labels(name_of(node_class.name))[PLUGIN_LABEL]}"
+    config_maps = f"/api/v1/namespaces/{NAMESPACE}/configmaps"
+    ours = [f"{config_maps}/{each['metadata']['name']}" for each in api.items(config_maps, labelSelector=label)]
+    for path in (*leftovers.objects, *ours):
+        api.delete(path)
+    for name, node in snapshot.list_nodes(api).items() if leftovers.everywhere else ():
+        keys = [key for key in dig(node, "metadata", "annotations", default={}) if key.startswith(leftovers.everywhere)]
+        if keys:
+            plugins.clear(api, name, Leftovers(annotations=tuple(keys)))
+
+
 def remove(api: Api, node_class: NodeClass, uninstall: Callable[[str], None]) -> None:
     """Each DaemonSet goes after what belongs to it, since it is by these that a later run finds the rest."""
     _refuse_while_needed(api, node_class)
     found = daemon_sets(node_class, list(api.items("/apis/apps/v1/daemonsets")))
+    placers.stop_own_scheduler(api, node_class)
+    _clear(api, node_class)
     releases = {dig(each, "metadata", "annotations", "meta.helm.sh/release-name") for each in found}
     for release in filter(None, releases):
         uninstall(release)

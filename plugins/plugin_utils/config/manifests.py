@@ -7,6 +7,7 @@ _RBAC = "rbac.authorization.k8s.io"
 READ = ["get", "list", "watch"]
 NODE_NAME = {"name": "NODE_NAME", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}
 UNPRIVILEGED = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
+ADMIN = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"], "add": ["SYS_ADMIN"]}}
 
 
 def resource(api: str, kind: str, name: str, namespace: str | None, **body: object) -> Data:

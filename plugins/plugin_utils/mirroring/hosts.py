@@ -40,7 +40,7 @@ def _driver(host: Host, emptied: Host, layer: Layer) -> None:
 def needs(host: Host, target: Target | None) -> Layer:
     """Of the result, only the needs count, and as refusals whatever kept one from being known."""
     emptied, layer = _emptied(host), Layer()
-    if host.node_class or (host.cards and not host.for_kubelet):
+    if (host.node_class or (host.cards and not host.for_kubelet)) and not host.vendor:
         with layer.refusing():
             _driver(host, emptied, layer)
         with layer.refusing():

@@ -65,12 +65,14 @@ def upstream(image: str, given: Data) -> str | None:
     if any(image == given[key] for key in given["named"] if key.endswith("_image")):
         return None
     defaults = [spec.get("default", "") for name, spec in settings.options().items() if name.endswith("_image")]
-    folders = {name: folder for folder, name, __ in map(_split, defaults)}
+    place, name, tag = _split(image)
+    # Two makers call theirs k8s-device-plugin, so one that is in a folder of the same name wins.
+    known = sorted(map(_split, defaults), key=lambda each: each[0].rpartition("/")[2] == place.rpartition("/")[2])
+    folders = {each: folder for folder, each, __ in known}
     folders |= {
         **dict.fromkeys((*_STATIC, "kube-proxy", "etcd", "pause"), _REGISTRY),
         "coredns": f"{_REGISTRY}/coredns",
     }
-    __, name, tag = _split(image)
     if name in folders:
         return f"{folders[name]}/{name}{tag}"
     # What is left under the user's registry is a chart's.

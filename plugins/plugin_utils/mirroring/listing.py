@@ -64,7 +64,7 @@ def _class_side(listing: _Listing, host: Host, target: Target, layer: Layer) -> 
     if not (node_class := host.node_class):
         return []
     site = sites.describe(sites.in_force(host, node_class, target), target)
-    plugin = node_class.plugin(site)
+    plugin = sites.plugin(node_class, site)
     extender = workloads.extender(site, node_class.extender) if node_class.extender else []
     names = list(images.within([plugin.objects, extender]))
     if "" in names:

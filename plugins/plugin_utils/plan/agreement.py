@@ -14,6 +14,7 @@ def refusals(hosts: list[Host], plans: dict[str, Data], target: Target) -> list[
     return [
         *_duplicate_names(hosts),
         *_disputed_objects(plans),
+        *_two_volcano_modes(hosts, plans, target),
         *_partial_class(hosts, plans, target),
         *_classes_in_use(hosts, plans, target),
     ]
@@ -51,6 +52,26 @@ def _disputed_objects(plans: dict[str, Data]) -> list[str]:
 def _nodes_of(name: str, target: Target, but: set[str]) -> list[str]:
     everyone = target.snapshot.nodes if target.snapshot else {}
     return [key for key, node in everyone.items() if key not in but and marks.class_of(node) == name]
+
+
+def _two_volcano_modes(hosts: list[Host], plans: dict[str, Data], target: Target) -> list[str]:
+    """A node that is being switched counts for both, as Volcano changes before it does."""
+    wanted = {
+        host.settings["class"]: host.node_name for host in hosts if "objects" in plans[host.name]["device_plugin"]
+    }
+    users = {
+        name: found[0]
+        for name, each in classes.ALL.items()
+        if each.volcano_mode and (found := [wanted[name]] if name in wanted else _nodes_of(name, target, but=set()))
+    }
+    if len({classes.ALL[name].volcano_mode for name in users}) < 2 or wanted.keys().isdisjoint(users):
+        return []
+    error = FleetError(
+        f"Volcano's scheduler exits if it serves both {' and '.join(f'{name} ({users[name]})' for name in users)}.",
+        "Keep to one of them. To move across, first switch the old class's nodes to one without Volcano, such as "
+        "exclusive; then switch them to the new class, with the old one in gpu_remove_classes.",
+    )
+    return [str(error)]
 
 
 def _partial_class(hosts: list[Host], plans: dict[str, Data], target: Target) -> list[str]:

@@ -42,6 +42,15 @@ class Draft:
         replaced = driver.has("install") or driver.has("remove")
         return self.node is not None and replaced and bool(self.host.facts["driver"]["loaded"])
 
+    @property
+    def reloads(self) -> bool:
+        return self.job.has("reboot") or any(map(self.layers["nvidia_driver"].has, ("install", "load", "reboot")))
+
+    @property
+    def splits(self) -> bool:
+        """Say whether the cards' layout changes, for which nothing may hold them."""
+        return self.layers["node_class"].has("layout") or self.job.has("join_cards")
+
     def finish(self) -> Data:
         host, job, layers = self.host, self.job, self.layers
         works = [work for layer in (job, *layers.values()) for work in layer.needs_packages]
@@ -54,16 +63,17 @@ class Draft:
         drain = member and any(step.disturbs >= Disturbs.PODS for step in self.steps)
         if not layers["nvidia_driver"].steps:
             layers["nvidia_driver"].data.setdefault("version", host.facts["driver"]["loaded"])
+        holders = host.facts["driver"]["holders"] if self.unloads or (member and self.splits) else []
         return {
             **{name: _summary(layer) for name, layer in {**layers, "job": job}.items()},
             "node": host.node_name,
-            "cards": state.describe_cards(host.cards),
+            "cards": state.describe_cards(host.class_cards),
             "serving": member if self.target else host.occupied,
             "service": {
                 "taint": self.node is not None and (drain or layers["verify"].has("prove")),
                 "drain": drain,
                 "park": member and (self.parks or self.unloads),
-                "holders": sorted({h["pod"] for h in host.facts["driver"]["holders"] if self.unloads} - {""}),
+                "holders": sorted({holder["pod"] for holder in holders} - {""}),
             },
             "record": self.record,
             "fingerprint": self._fingerprint,

@@ -23,7 +23,7 @@ def plan(
     """`bystanders` are control planes that the run is not for. They take part only if it needs their schedulers."""
     job, refusals = jobs.ALL.get(job_name), []
     if hosts and tuple(layers) == HOST_LAYERS:
-        hosts = [host for host in hosts if host.cards or host.node_class]
+        hosts = [host for host in hosts if (host.cards or host.node_class) and not host.vendor]
         if not hosts:
             refusals = [str(FleetError("No host of this run has an NVIDIA card.", "Check the inventory and --limit."))]
     if job:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from .. import marks
 from ..classes.base import Plugin
 from ..values import Data
-from . import cuda, driver, membership, runtime, scheduler, sites, switch, takeover, toolkit, workload
+from . import cuda, driver, layout, membership, runtime, scheduler, sites, switch, takeover, toolkit, workload
 from . import node as node_planner
 from .draft import HOST_LAYERS, LAYERS, Draft
 from .model import Disturbs, Host
@@ -38,7 +38,7 @@ def plan(host: Host, wanted: Sequence[str], target: Target | None) -> Data:
 def fill(draft: Draft) -> None:
     host, target, wanted = draft.host, draft.target, draft.wanted
     # A host role that is run alone is meant for this host, whether or not it has a class.
-    nvidia = host.node_class is not None or not draft.drains
+    nvidia = (host.node_class is not None or not draft.drains) and not host.vendor
     if nvidia and host.settings["driver_state"] == "absent" and "nvidia_driver" in wanted:
         if draft.drains:
             draft.job.refuse("gpu_driver_state is absent, but a GPU node needs a driver.", "Use host.yml to remove it.")
@@ -71,13 +71,18 @@ def _serve(draft: Draft, target: Target) -> Plugin | None:
     if node_class is None:
         return None
     site = sites.describe(draft.host, target, draft.layers["nvidia_driver"].data.get("version", ""))
-    plugin = node_class.plugin(site)
+    plugin = sites.plugin(node_class, site)
     if "node_class" in draft.wanted:
         switch.plan(draft, node_class, plugin)
     draft.run("device_plugin", workload.plugin, node_class, site, plugin, target)
     if draft.layers["device_plugin"].has("rescale"):
         draft.record["rescaled"] = True
+    if not draft.job.has("join_cards"):
+        with draft.layers["device_plugin"].refusing():
+            node_class.check_gpus(draft.host.facts["driver"]["smi"]["gpus"] if "device_plugin" in draft.wanted else [])
     takeover.plan(draft, node_class, site, plugin)
+    draft.run("node_class", layout.plan, node_class, draft.reloads)
+    draft.parks = draft.parks or draft.splits
     draft.run("node_class", node_planner.node_marks, node_class, plugin, node, draft.parks or draft.unloads)
     return plugin
 

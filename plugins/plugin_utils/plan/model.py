@@ -10,7 +10,7 @@ from typing import Any
 
 from ...module_utils import store
 from .. import classes
-from ..classes.base import NodeClass
+from ..classes.base import NodeClass, Vendor
 from ..cluster import identity
 from ..errors import FleetError
 from ..values import Data
@@ -116,8 +116,17 @@ class Host:
 
     @property
     def cards(self) -> list[Data]:
-        """The cards that are ours to drive: those bound to vfio-pci belong to virtual machines."""
+        """NVIDIA's cards that are ours to drive: those bound to vfio-pci belong to virtual machines."""
         return [card for card in self.facts["cards"] if card["driver"] != "vfio-pci"]
+
+    @property
+    def vendor(self) -> Vendor | None:
+        """The maker of its class's cards, unless that is NVIDIA."""
+        return self.node_class.vendor if self.node_class else None
+
+    @property
+    def class_cards(self) -> list[Data]:
+        return self.vendor.cards(self.facts) if self.vendor else self.cards
 
     @cached_property
     def node_name(self) -> str:

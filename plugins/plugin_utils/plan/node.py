@@ -79,11 +79,10 @@ def proof(
                 f"The host has no gpu_class, but its node is still labelled {marks.CLASS_LABEL}={label}."
             )
         return
-    if wanted is None or not host.cards:
+    if wanted is None or not (host.cards or host.vendor):
         return  # which is refused
-    memory, measured = sites.memory(host)
-    resources = node_class.resources(host.settings, memory)
-    runtime_class = None if host.settings["runtime_default"] else RUNTIME_CLASS
+    measured, resources = sites.memory(host)[1], sites.resources(host, node_class)
+    runtime_class = None if host.settings["runtime_default"] or host.vendor else RUNTIME_CLASS
     # A new driver can change how much of its memory a card shows.
     measured = measured and not disturbed
     layer.data.update(

@@ -66,10 +66,10 @@ def _driver_works(host: Host, plan: Data) -> None:
 
 def resources(host: Host, plan: Data) -> dict[str, int]:
     """Return what the node must advertise."""
-    memory, measured = sites.memory(host)
-    if not measured or not host.node_class:
+    sites.require_cards(host)
+    if not sites.memory(host)[1] or not host.node_class:
         raise FleetError(f"The node can't be proven, as {state.fault(host)}.", "Look for NVRM lines in dmesg.")
-    return host.node_class.resources({**host.settings, **plan["in_force"]}, memory)
+    return sites.resources(host.taking(plan["in_force"]), host.node_class)
 
 
 def _driver_gone(host: Host, plan: Data) -> None:

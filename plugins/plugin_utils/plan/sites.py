@@ -1,11 +1,11 @@
 """Tells a class what it may know of a host."""
 
 from ...module_utils import cards
-from ..classes import workloads
-from ..classes.base import NAMESPACE, NodeClass, Site
-from ..marks import CLASS_LABEL
+from ..classes import metrics, vendors, workloads
+from ..classes.base import NAMESPACE, NodeClass, Plugin, Site
+from ..marks import CLASS_LABEL, CONTROL_PLANE_LABELS
 from ..values import dig
-from . import runtime_choice, toolkit
+from . import layout, runtime_choice, toolkit
 from .model import Host
 from .target import Target
 
@@ -13,9 +13,27 @@ from .target import Target
 def memory(host: Host) -> tuple[list[int], bool]:
     """Return each card's MiB, and whether that is measured. Until the driver runs, it is the least of its model."""
     gpus = host.facts["driver"]["smi"]["gpus"]
+    if host.vendor:
+        return [], True
     if len(gpus) == len(host.cards):
         return [gpu["memory_mib"] for gpu in gpus], True
     return [cards.least_memory_mib(card["device"]) for card in host.cards], False
+
+
+def require_cards(host: Host) -> None:
+    """For cards that are not NVIDIA's, which no driver's layer looks after."""
+    faults = vendors.faults(host.vendor, host.class_cards) if host.vendor else {}
+    if faults:
+        raise next(iter(faults.values()))
+
+
+def resources(host: Host, node_class: NodeClass) -> dict[str, int]:
+    return node_class.offers(host.settings, host.class_cards, memory(host)[0])
+
+
+def plugin(node_class: NodeClass, site: Site) -> Plugin:
+    """Return all that runs on the node for its class."""
+    return metrics.beside(node_class.plugin(site), node_class, site)
 
 
 def describe(host: Host, target: Target, driver: str = "") -> Site:
@@ -26,7 +44,7 @@ def describe(host: Host, target: Target, driver: str = "") -> Site:
     new_driver = runtime != "none" and runtime_choice.cgroup_driver(host, runtime)
     return Site(
         settings=host.settings,
-        cards=host.cards,
+        cards=host.class_cards,
         driver=driver or host.facts["driver"]["loaded"],
         kubernetes=target.version,
         runtime=runtime,
@@ -39,6 +57,11 @@ def describe(host: Host, target: Target, driver: str = "") -> Site:
         offering=lambda resource: next(
             (name for name, node in nodes.items() if dig(node, "status", "allocatable", resource) is not None), None
         ),
+        fetch=snapshot.fetch if snapshot else lambda path: None,
+        image_repository=target.image_repository,
+        has_control_planes=not snapshot
+        or any(dig(node, "metadata", "labels", CONTROL_PLANE_LABELS[0]) == "" for node in nodes.values()),
+        laid_out=host.record(layout.RECORD).get("settings", {}),
     )
 
 

@@ -4,6 +4,7 @@ from .. import classes, marks
 from ..classes.base import NodeClass, Plugin
 from ..errors import FleetError
 from ..values import dig
+from . import layout
 from .draft import Draft
 from .driver import state
 from .model import Disturbs
@@ -17,6 +18,17 @@ def plan(draft: Draft, node_class: NodeClass, wanted: Plugin) -> None:
         draft.record["reason"] = f"being switched from {old} to {new}; run that again to finish"
     elif variant not in (None, wanted.labels.get(marks.VARIANT_LABEL)):
         draft.parks = True
+    if not node_class.layout:
+        unsplit(draft)
+
+
+def unsplit(draft: Draft) -> None:
+    """Undo the layout that the host has from us, if it has one."""
+    if not (name := layout.owner(draft.host, marks.class_of(draft.node))):
+        return
+    if not draft.drains:
+        raise FleetError(f"The host has the layout of the {name} class, which no role undoes.", "Run site.yml.")
+    layout.plan_undo(draft.host, draft.job, name)
 
 
 def leave(draft: Draft, old: str, text: str) -> None:

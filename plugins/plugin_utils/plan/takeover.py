@@ -4,7 +4,7 @@ import json
 import re
 
 from .. import classes, marks
-from ..classes.base import NodeClass, Plugin, Site
+from ..classes.base import NodeClass, Plugin, Site, Vendor
 from ..classes.workloads import PLUGIN_LABEL
 from ..cluster import exclusions, nodes
 from ..values import Data, dig
@@ -16,15 +16,16 @@ from .node import labels_of
 _GPU_PLUGIN_IMAGE = re.compile(r"((?<!rocm/)k8s|nvidia(-gpu)?|volcano.*)-device-plugin|gpushare|/hami:|gpu-manager")
 
 
-def is_gpu_plugin(pod: Data) -> bool:
-    spec = pod["spec"]
+def is_gpu_plugin(pod: Data, vendor: Vendor | None = None) -> bool:
+    spec, pattern = pod["spec"], re.compile(vendor.plugin_image) if vendor else _GPU_PLUGIN_IMAGE
     paths = [dig(volume, "hostPath", "path", default="") for volume in spec.get("volumes", [])]
     images = [container["image"] for container in spec["containers"]]
-    return any("device-plugins" in path for path in paths) and any(map(_GPU_PLUGIN_IMAGE.search, images))
+    return any("device-plugins" in path for path in paths) and any(map(pattern.search, images))
 
 
-def _is_foreign_plugin(daemon_set: Data) -> bool:
-    return dig(daemon_set, "metadata", "labels", PLUGIN_LABEL) is None and is_gpu_plugin(daemon_set["spec"]["template"])
+def _is_foreign_plugin(daemon_set: Data, vendor: Vendor | None) -> bool:
+    ours = dig(daemon_set, "metadata", "labels", PLUGIN_LABEL) is not None
+    return not ours and is_gpu_plugin(daemon_set["spec"]["template"], vendor)
 
 
 def plan(draft: Draft, node_class: NodeClass, site: Site, wanted: Plugin) -> None:
@@ -37,17 +38,19 @@ def plan(draft: Draft, node_class: NodeClass, site: Site, wanted: Plugin) -> Non
         del labels[marks.TAKEN_LABEL]
     layer = draft.layers["node_class"]
     for daemon_set in draft.snapshot.daemon_sets if draft.snapshot else []:
-        if _is_foreign_plugin(daemon_set) and nodes.selects(daemon_set["spec"]["template"]["spec"], labels):
+        pod = daemon_set["spec"]["template"]["spec"]
+        if _is_foreign_plugin(daemon_set, node_class.vendor) and nodes.selects(pod, labels):
             allowed = (draft.host.settings["takeover"] or resumed) and "node_class" in draft.wanted
             _take(layer, daemon_set, allowed, _disturbs(draft, node_class))
 
 
 def _disturbs(draft: Draft, node_class: NodeClass) -> Disturbs:
     """Running pods keep their cards, and go on being counted, where our plugin offers just what the other did."""
-    offered = {name: count for name in classes.RESOURCES if (count := nodes.allocatable(draft.node or {}, name))}
+    names = classes.resources_among(nodes.resource_names(draft.node), node_class)
+    offered = {name: count for name in names if (count := nodes.allocatable(draft.node or {}, name))}
     if not offered:
         return Disturbs.SERVICE
-    same = offered == node_class.resources(draft.host.settings, sites.memory(draft.host)[0])
+    same = offered == sites.resources(draft.host, node_class)
     return Disturbs.SERVICE if same and not node_class.pods_need_plugin else Disturbs.PODS
 
 

@@ -1,10 +1,10 @@
 """Plans Volcano, for a class whose pods go through it: install it, or adopt the one that is there."""
 
-from .. import marks
-from ..cluster import volcano
+from .. import classes, marks
+from ..cluster import nodes, volcano
 from ..config import volcano as volcano_config
 from ..errors import FleetError
-from ..values import Data, dig, digest, merged
+from ..values import Data, dig, digest, merged, numbers
 from .model import Disturbs, Host, Layer
 from .target import Target
 
@@ -37,12 +37,14 @@ def plan(host: Host, layer: Layer, mode: str, target: Target) -> None:
     text = dig(snapshot.fetch(scheduler.config_map), "data", scheduler.key)
     if text is None:
         raise FleetError(f"{name} reads {where}, which is missing.", "Restore it.")
-    others = [kind for kind in volcano_config.switched_on(text, where, version) if kind != mode]
-    if others:
-        raise FleetError(
-            f"{where} has Volcano's GPU mode {others[0]} on, and its scheduler exits if {mode} is on too.",
-            "Move those pods and turn that mode off yourself, or choose another gpu_class.",
-        )
+    _require_version(mode, version)
+    for other in volcano_config.switched_on(text, where, version):
+        if other != mode:
+            _require_retired(
+                other,
+                target,
+                f"{where} has Volcano's GPU mode {other} on, and its scheduler exits if {mode} is on too.",
+            )
     result = volcano_config.merge(text, where, version, mode)
     layer.notes += result.notes
     if not result.changes and not volcano.restart_is_due(snapshot.fetch(scheduler.config_map)):
@@ -57,8 +59,29 @@ def plan(host: Host, layer: Layer, mode: str, target: Target) -> None:
         )
 
 
+def _require_version(mode: str, version: str) -> None:
+    if mode == "vgpu" and numbers(version) < (1, 9):
+        raise FleetError(f"The vGPU plugin needs Volcano 1.9 or later, not {version}.", "Upgrade Volcano.")
+
+
+def _require_retired(mode: str, target: Target, found: str) -> None:
+    """Removing the class of a mode is the consent to turn that off."""
+    owner = next((each for each in classes.ALL.values() if each.volcano_mode == mode), None)
+    if owner is None or target.snapshot is None:
+        raise FleetError(found, "Move those pods and turn that mode off yourself, or choose another gpu_class.")
+    users = [
+        name
+        for name, node in target.snapshot.nodes.items()
+        if any(nodes.allocatable(node, r) for r in owner.registered)
+    ]
+    if users or owner.name not in target.retired:
+        first = f"Switch {', '.join(users)} to a class without Volcano, such as exclusive. Then run" if users else "Run"
+        raise FleetError(found, f"{first} with gpu_remove_classes={owner.name}, which turns that mode off.")
+
+
 def chart(settings: Data, mode: str) -> Data:
     version, own = settings["volcano_version"], settings["volcano_values"]
+    _require_version(mode, version)
     custom = own.get("custom") or {}
     base = dig(custom, "scheduler_config_override", default="")
     # A component's own tolerations replace the default ones.

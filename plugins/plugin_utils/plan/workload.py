@@ -1,6 +1,6 @@
 """Plans what a class runs in the cluster: its plugin, and its extender or Volcano."""
 
-from ..classes import nvidia_plugin, workloads
+from ..classes import workloads
 from ..classes.base import NAMESPACE, NodeClass, Plugin, Site, main_container
 from ..cluster import nodes, objects
 from ..cluster.snapshot import Snapshot
@@ -15,7 +15,7 @@ def plugin(host: Host, layer: Layer, node_class: NodeClass, site: Site, wanted: 
     _refuse_misfits(host, layer, node_class, site)
     live = site.deployed(wanted.daemon_sets[0])
     extender = workloads.extender(site, node_class.extender) if node_class.extender else []
-    shared = [] if host.settings["runtime_default"] else [workloads.runtime_class(target.version)]
+    shared = [] if host.settings["runtime_default"] or host.vendor else [workloads.runtime_class(target.version)]
     layer.data.update(
         objects=[*shared, *extender, *wanted.objects],
         extender=extender,
@@ -39,12 +39,13 @@ def plugin(host: Host, layer: Layer, node_class: NodeClass, site: Site, wanted: 
         if each["kind"] == "DaemonSet"
         and not contains(dig(_live(snapshot, each), "spec", "template"), each["spec"]["template"])
     }
-    if wanted.chart and not all(_has_values(site.deployed(name), wanted.chart) for name in wanted.daemon_sets):
-        outdated.update(wanted.daemon_sets)
-        text = (
-            f"{'upgrade' if live else 'install'} NVIDIA's chart {wanted.chart['version']} as {wanted.chart['release']}"
-        )
-        layer.add("deploy", text, charts=[wanted.chart])
+    if chart := wanted.chart:
+        its = [name for name in wanted.daemon_sets if name not in wanted.bystanders]
+        changed = not all(_has_values(site.deployed(name), chart) for name in its)
+        outdated.update(its if changed else [])
+        if changed or chart.get("stale"):
+            text = f"{'upgrade' if live else 'install'} {chart['title']} {chart['version']} as {chart['release']}"
+            layer.add("deploy", text, charts=[chart])
     if node_class.volcano_mode:
         volcano.plan(host, layer, node_class.volcano_mode, target)
 
@@ -52,9 +53,11 @@ def plugin(host: Host, layer: Layer, node_class: NodeClass, site: Site, wanted: 
     for name in wanted.daemon_sets:
         pod = nodes.pod_of(name, pods)
         if pod and (name in outdated or nodes.is_stale(pod, site.deployed(name) or {})):
-            disturbs = Disturbs.PODS if node_class.pods_need_plugin else Disturbs.SERVICE
+            serves = name not in wanted.bystanders
+            disturbs = Disturbs.PODS if serves and node_class.pods_need_plugin else Disturbs.SERVICE
             layer.add("replace", f"replace the pod of {name}, which is out of date", disturbs)
-            _rescale(host, layer, node_class, pod)
+            if serves:
+                _rescale(host, layer, node_class, pod)
 
 
 def _class_wide_change(node_class: NodeClass, site: Site, wanted: Plugin) -> str:
@@ -62,6 +65,8 @@ def _class_wide_change(node_class: NodeClass, site: Site, wanted: Plugin) -> str
     name, unit = wanted.daemon_sets[0], node_class.unit
     if unit and unit.of(site.container(name)) != site.settings[unit.key]:
         return f"gpu_{unit.key}"
+    if dig(wanted.chart, "class_wide"):
+        return str(dig(wanted.chart, "class_wide"))
     return "gpu_toolkit_isolation" if workloads.isolates(site.deployed(name)) != wanted.isolates else ""
 
 
@@ -72,7 +77,7 @@ def _rescale(host: Host, layer: Layer, node_class: NodeClass, pod: Data) -> None
         layer.add("rescale", f"change gpu_{unit.key} from {old} to {new}{restart}", Disturbs.PODS)
         layer.notes.append(
             f"With gpu_{unit.key} {new} in place of {old}, every pod's request of "
-            f"{', '.join(node_class.proof_request)} means another amount of memory. Change your workloads to match."
+            f"{[*node_class.proof_request][-1]} means another amount of memory. Change your workloads to match."
         )
 
 
@@ -83,16 +88,18 @@ def _live(snapshot: Snapshot | None, wanted: Data) -> Data | None:
 
 
 def _has_values(daemon_set: Data | None, chart: Data) -> bool:
-    digest = dig(daemon_set, "spec", "template", "metadata", "annotations", nvidia_plugin.DIGEST)
-    return bool(digest == chart["digest"])
+    pods = dig(daemon_set, "spec", "template", "metadata")
+    labelled = "pod_labels" not in chart or dig(pods, "labels", workloads.PLUGIN_LABEL)
+    return bool(labelled and dig(pods, "annotations", workloads.DIGEST) == chart["digest"])
 
 
 def _refuse_misfits(host: Host, layer: Layer, node_class: NodeClass, site: Site) -> None:
     layer.refusals += map(str, node_class.misfits(site))
+    if node_class.vendor:
+        return  # the rest concerns NVIDIA's runtime
     if host.settings["toolkit_isolation"] and not node_class.suits_isolation:
         layer.refuse(
             f"The {node_class.name} class's plugin needs NVIDIA_VISIBLE_DEVICES.", "Set gpu_toolkit_isolation=false."
         )
     if not host.settings["runtime_default"] and not node_class.suits_runtime_class:
         layer.refuse(f"The {node_class.name} class has no use for a RuntimeClass.", "Unset gpu_runtime_default.")
-    node_class.check_gpus(host.facts["driver"]["smi"]["gpus"])

@@ -26,7 +26,7 @@ class Cluster:
                 continue
             if plugins.is_ours(pod) or is_gpu_plugin(pod):
                 self._plugins[name].append(pod)
-            elif any(nodes.requested(pod, each) for each in nodes.limited(pod).intersection(classes.RESOURCES)):
+            elif any(nodes.requested(pod, each) for each in filter(classes.is_resource, nodes.limited(pod))):
                 self._users[name].append(pod)
             elif component and pod["metadata"]["namespace"] == NAMESPACE:
                 self._control[component].append(pod)
@@ -44,10 +44,10 @@ class Cluster:
         return self._scheduler_faults[key]
 
     def _judge_scheduler(self, node_class: NodeClass | None) -> tuple[str, str] | None:
-        by_volcano = node_class and node_class.volcano_mode
+        by_another = node_class and (node_class.volcano_mode or node_class.own_scheduler)
         # A managed cluster shows none of its control plane's pods.
         if (
-            not by_volcano
+            not by_another
             and self._control["kube-apiserver"]
             and not any(map(nodes.is_ready, self._control["kube-scheduler"]))
         ):

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 from .. import classes
-from ..classes.base import NodeClass
+from ..classes import vendors
+from ..classes.base import NodeClass, Vendor
 from ..cluster import nodes
 from ..errors import FleetError
 from ..plan import runtime_choice, toolkit
 from ..plan.driver import state
 from ..plan.driver.holders import FABRIC_MANAGER
 from ..plan.model import Host
-from ..values import Data, dig
+from ..values import Data
 from .cluster import Cluster
 
 Fault = tuple[str, str] | None  # the evidence and the fix
@@ -33,13 +34,16 @@ class Case:
     def node(self) -> Data | None:
         return self.cluster.snapshot.nodes.get(self.name) if self.cluster else None
 
+    @property
+    def vendor(self) -> Vendor | None:
+        return self.node_class.vendor if self.node_class else self.host.vendor if self.host else None
 
-def gpu_resources(node: Data | None) -> dict[str, int]:
-    """Those of our classes, and NVIDIA's others, such as MIG's. One whose plugin has gone is there with 0."""
-    names = dig(node, "status", "allocatable", default={})
-    ours = [
-        name for name in names if name in classes.RESOURCES or name.startswith(("nvidia.com/gpu", "nvidia.com/mig-"))
-    ]
+
+def gpu_resources(node: Data | None, like: NodeClass | None) -> dict[str, int]:
+    """Those of our classes for the same maker, and NVIDIA's others. One whose plugin has gone is there with 0."""
+    names = nodes.resource_names(node)
+    nvidias = [name for name in names if name.startswith("nvidia.com/gpu")]
+    ours = [*classes.resources_among(names, like), *([] if like and like.vendor else nvidias)]
     return {name: nodes.allocatable(node or {}, name) for name in ours}
 
 
@@ -102,7 +106,7 @@ def _runtime(case: Case, host: Host) -> Fault:
     loaded = host.facts["runtime"][name]["loaded"]
     if not loaded:
         return f"{name} does not answer", f"See journalctl -u {name.replace('-', '')}. {_SITE}"
-    if not case.has_gpus:
+    if not case.has_gpus or case.vendor:
         return None
     has_nvidia = "nvidia" in loaded.get("names", loaded.get("systemd_cgroup", {}))
     if not has_nvidia and not host.facts["toolkit"]["cdi"]:
@@ -134,7 +138,7 @@ def _plugin(case: Case, cluster: Cluster, node: Data) -> Fault:
     if case.node_class and not pods:
         return "no device plugin runs on the node", _SITE
     fix = "Read the plugin's log, and dmesg for Xid lines. Deleting its pod makes it count the cards again."
-    offered = [name for name, count in gpu_resources(node).items() if count]
+    offered = [name for name, count in gpu_resources(node, case.node_class).items() if count]
     for name, count in (case.expected or {name: nodes.capacity(node, name) for name in offered}).items():
         if nodes.allocatable(node, name) != count:
             return f"{name} is {nodes.allocatable(node, name)}, not {count}", fix
@@ -144,10 +148,18 @@ def _plugin(case: Case, cluster: Cluster, node: Data) -> Fault:
 _ON_HOST = {"pci": _pci, "module": _module, "nvml": _nvml, "fabric": _fabric}
 
 
+def _on_host(case: Case, host: Host) -> dict[str, Fault]:
+    if vendor := case.vendor:
+        errors = vendors.faults(vendor, vendor.cards(host.facts))
+        parts = {layer: str(error).partition("\n") for layer, error in errors.items()}
+        return {layer: (found, fix.strip()) for layer, (found, __, fix) in parts.items()}
+    drives_cards = case.has_gpus or (host.cards and host.facts["driver"]["library"])
+    return {layer: judge(host) for layer, judge in _ON_HOST.items()} if drives_cards else {}
+
+
 def first_fault(case: Case) -> Data | None:
     host, cluster, node = case.host, case.cluster, case.node
-    drives_cards = case.has_gpus or (host and host.cards and host.facts["driver"]["library"])
-    found = {layer: judge(host) for layer, judge in _ON_HOST.items()} if host and drives_cards else {}
+    found = _on_host(case, host) if host else {}
     found["runtime"] = _runtime(case, host) if host and host.joined else None
     found["kubelet"] = _kubelet(case)
     if cluster and node and case.has_gpus:

@@ -1,6 +1,7 @@
 """Builds one node's entry in the status. docs/status.md describes it; a change to its meaning needs a new format."""
 
 from .. import classes, marks
+from ..classes.base import Vendor
 from ..cluster import nodes
 from ..errors import FleetError
 from ..plan import runtime_choice
@@ -17,7 +18,7 @@ def _reboot_pending(host: Host) -> str | None:
     return f"kernel {driver['next_boot']} boots next" if driver["next_boot"] != running else None
 
 
-def _of_host(host: Host) -> Data:
+def _of_host(host: Host, vendor: Vendor | None) -> Data:
     driver, facts = host.facts["driver"], host.facts["runtime"]
     try:
         name = runtime_choice.choose(host, None)
@@ -27,7 +28,7 @@ def _of_host(host: Host) -> Data:
     return {
         "cards": [
             {"address": card["address"], "model": card["model"], "memory_mib": memory.get(card["address"][-10:])}
-            for card in host.cards
+            for card in (vendor.cards(host.facts) if vendor else host.cards)
         ],
         "kernel": host.facts["system"]["kernel"],
         "driver": {key: driver[key] or None for key in ("loaded", "on_disk", "library")},
@@ -49,10 +50,11 @@ def build(name: str, host: Host | None, plan: Data | None, cluster: Cluster | No
     node = cluster.snapshot.nodes.get(name) if cluster else None
     label, listed = marks.class_of(node), host.settings["class"] if host else None
     expected = dig(plan, "verify", "resources", default={}) if label in ("", listed) else {}
-    known = diagnosis.gpu_resources(node)
+    known = diagnosis.gpu_resources(node, classes.ALL.get(label or listed or ""))
     offered = [key for key, count in known.items() if count]
     has_gpus = bool(label or listed or known or (cluster and cluster.plugin_pods(name)))
-    fault = diagnosis.first_fault(diagnosis.Case(name, host, cluster, classes.ALL.get(label), has_gpus, expected))
+    case = diagnosis.Case(name, host, cluster, classes.ALL.get(label), has_gpus, expected)
+    fault = diagnosis.first_fault(case)
     drift, out = _drift(plan), dig(marks.out_of_service(node), "reason")
     if node and not out and marks.is_unproven(node):
         out = "unproven; run site.yml to finish"
@@ -69,7 +71,7 @@ def build(name: str, host: Host | None, plan: Data | None, cluster: Cluster | No
         "driver": dict.fromkeys(("loaded", "on_disk", "library")),
         "runtime": dig(node, "status", "nodeInfo", "containerRuntimeVersion", default="").replace("://", " ") or None,
         "reboot_pending": None,
-        **(_of_host(host) if host else {}),
+        **(_of_host(host, case.vendor) if host else {}),
         "class": label or None,
         "inventory_class": listed,
         "resources": {

@@ -7,7 +7,7 @@ argument_specs:
       are out of date. It reads the variables of the node's class too.
     options:
       gpu_helm_program:
-        description: Helm on the controller, for Volcano and for NVIDIA's chart.
+        description: Helm on the controller, for Volcano, HAMi and NVIDIA's chart.
         type: str
         default: helm
       gpu_cluster_timeout:

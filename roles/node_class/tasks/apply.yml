@@ -4,6 +4,15 @@
     step: take_over
   when: "'takeover' in __gpu_plan.node_class.steps"
 
+- name: Have the cards split at each boot
+  ansible.builtin.include_tasks: keep_layout.yml
+  when: "'keep_layout' in __gpu_plan.node_class.steps"
+
+- name: Split the cards
+  gpufleet.k8s.internal_layout:
+  when: "'layout' in __gpu_plan.node_class.steps"
+
 - name: Label and taint the node
   gpufleet.k8s.internal_node:
     step: "{{ 'unpark' if 'unpark' in __gpu_plan.node_class.steps else 'mark' }}"
+  when: __gpu_plan.node_class.steps | intersect(['mark', 'unpark']) | length > 0

@@ -191,3 +191,42 @@ def test_holders_rivals_and_compiler(host):
     facts = driver(host)
     assert [(item["pid"], item["place"]) for item in facts["holders"]] == [(7, "pod"), (8, "container"), (10, "host")]
     assert (facts["rivals"], facts["kernels"]["6.1.0"]["compiler"]) == ({"nouveau": 2}, "gcc-12")
+
+
+def test_other_makers_cards(host):
+    host.pci("01", "74a1", "0x120000", vendor="0x1002", driver="amdgpu")
+    host.write("/sys/bus/pci/devices/0000:01:00.0/current_compute_partition", "CPX\n")
+    host.pci("02", "56c0", "0x038000", vendor="0x8086")
+    host.write("/sys/bus/pci/devices/0000:02:00.0/sriov_numvfs", "4\n")
+    host.pci("03", "7d1d", "0x120000", vendor="0x8086")  # an NPU
+    host.pci("04", "ab28", "0x040300", vendor="0x1002")
+    found = gpu.pci(host.machine)
+    assert found["cards"] == []
+    assert [
+        (each["vendor"], each["driver"], each["partition"], each["functions"]) for each in found["other_cards"]
+    ] == [
+        ("1002", "amdgpu", "CPX", 0),
+        ("8086", "", "", 4),
+    ]
+
+
+def test_the_instances_of_cards_in_mig_mode(host):
+    host.write(VERSION, CLOSED)
+    host.write("/query", "".join(f"GPU-{n}, A100, 40960, 550.163.01, 0{n}, Enabled\n" for n in range(3)))
+    host.write(
+        "/table",
+        "| GPU   Name          Profile  Instance   Placement    |\n"
+        "|   0  MIG 3g.20gb       9        1          4:4     |\n"
+        "|   2  MIG 1g.5gb+me    20        7          0:1     |\n"
+        "|   2  MIG 2g.10gb      14        3          2:2     |\n",
+    )
+    heads = [f"GPU {n}: A100 (UUID: GPU-{n})\n" for n in range(3)]
+    host.write("/list", "".join([heads[0], "  MIG 1c.3g.20gb  Device  0: (UUID: MIG-a)\n", *heads[1:]]))
+    host.program("nvidia-smi", 'case "$1" in mig) cat table;; -L) cat list;; *) cat query;; esac')
+    assert [(each["instances"], each["devices"]) for each in driver(host)["smi"]["gpus"]] == [
+        (["3g.20gb"], ["1c.3g.20gb"]),
+        ([], []),
+        (["1g.5gb+me", "2g.10gb"], []),
+    ]
+    host.program("nvidia-smi", 'case "$1" in mig) echo Unknown Error; exit 255;; *) cat query;; esac')
+    assert driver(host)["smi"]["gpus"][0]["unread"] == "Unknown Error"

@@ -21,6 +21,7 @@ from tests.unit.builders import (
     deployed,
     docker,
     node,
+    other_card,
     plan,
     texts,
     working_driver,
@@ -53,9 +54,10 @@ def test_resources(node_class, variables, memory, resources):
     assert (result["refusals"], result["verify"]["resources"]) == ([], resources)
 
 
-@pytest.mark.parametrize("name", classes.ALL)
+@pytest.mark.parametrize("name", sorted(classes.ALL.keys() - {"hami", "mig"}))  # which have files of their own
 def test_a_plugin_lands_only_on_its_class_and_has_no_second_runs_work(name):
-    host = sharing(name, {"gpu_allow_drain": True}, **V1)
+    others = [other_card("1002", "amdgpu"), other_card("8086", "xe")]
+    host = sharing(name, {"gpu_allow_drain": True}, other_cards=others, **V1)
     where = converged(host)
     plugins = [each for each in where.snapshot.daemon_sets if "gpufleet/plugin" in each["metadata"]["labels"]]
     assert {each["spec"]["template"]["spec"]["nodeSelector"][marks.CLASS_LABEL] for each in plugins} == {name}

@@ -5,10 +5,10 @@ from dataclasses import replace
 from ... import classes, marks
 from ...errors import FleetError
 from ...values import dig
+from .. import layout, sites
 from .. import node as node_planner
-from .. import sites
 from ..draft import Draft
-from ..model import Host
+from ..model import Disturbs, Host
 from ..target import Target
 
 
@@ -25,12 +25,28 @@ def require_node(draft: Draft) -> None:
         raise FleetError(f"This release does not know the node's class, {marks.class_of(draft.node)}.", "Upgrade it.")
 
 
+def _splits_again(draft: Draft) -> bool:
+    """A node that serves is not drained just for that."""
+    if not layout.changes(draft.host) or draft.reloads:
+        return draft.reloads
+    if not marks.out_of_service(draft.node):
+        raise FleetError("The cards are not split as they last were by us.", "Run site.yml first.")
+    layout.refuse_holders(draft.host, draft.job)
+    return True
+
+
 def prove(draft: Draft, disturbed: bool) -> None:
     node_class, plugin = draft.host.node_class, None
     if node_class and draft.target:
         unnamed = replace(draft.host, settings={**draft.host.settings, "named": []})
         draft.host = draft.host.taking(sites.in_force(unnamed, node_class, draft.target).taken)
-        plugin = node_class.plugin(sites.describe(draft.host, draft.target))
-        if draft.unloads or dig(draft.node, "metadata", "labels", marks.CLASS_LABEL) is None:
+        site = sites.describe(draft.host, draft.target)
+        plugin = sites.plugin(node_class, replace(site, settings={**site.settings, "named": []}))
+        if not draft.reloads:
+            sites.require_cards(draft.host)
+        if node_class.layout and _splits_again(draft):
+            draft.layers["node_class"].add("layout", "split the cards as they were", Disturbs.PODS)
+            draft.parks = disturbed = True
+        if draft.unloads or draft.parks or dig(draft.node, "metadata", "labels", marks.CLASS_LABEL) is None:
             draft.layers["node_class"].add("unpark", f"start the plugin of the {node_class.name} class again")
     draft.run("verify", node_planner.proof, plugin, draft.snapshot, bool(draft.steps), disturbed)

@@ -4,7 +4,7 @@ from ....module_utils import store
 from ... import classes, marks
 from ...errors import FleetError
 from ...values import dig
-from .. import membership, node_host, packages, repositories, runtime, scheduler, switch, toolkit
+from .. import layout, membership, node_host, packages, repositories, runtime, scheduler, switch, toolkit
 from ..draft import Draft
 from ..driver import removal as driver_removal
 from ..driver import state
@@ -60,6 +60,7 @@ def _remove(draft: Draft) -> bool:
     host, node, job = draft.host, draft.node, draft.job
     if marks.class_of(node):
         switch.leave(draft, marks.class_of(node), "stop the plugin, and clear what it leaves")
+    switch.unsplit(draft)
     if _we_joined(host) and not host.facts["kubelet"]["control_plane"]:
         _quit(draft)
         job.add("delete", f"delete the Node {host.node_name}")
@@ -97,6 +98,9 @@ def reset(draft: Draft) -> None:
             _quit(draft)
             if marks.class_of(draft.node) in classes.ALL:
                 draft.job.data["quit"]["paths"] += classes.ALL[marks.class_of(draft.node)].leftovers.paths
+            if split := layout.owner(host, marks.class_of(draft.node)):  # which its pods must let go of first
+                draft.job.data["quit"]["commands"] += layout.undo(host, split)
+                draft.job.data["quit"]["paths"] += [*layout.AT_BOOT, layout.RECORD]
         elif host.joined:
             draft.job.notes.append("The host was not joined by us, so kubeadm reset is for you to run on it.")
         gone = ours or not host.joined

@@ -20,6 +20,9 @@ def fill(draft: Draft) -> None:
         if host.cards:
             draft.job.notes.append("The host is no node of a class, so it is left alone.")
         return
+    if host.vendor:
+        draft.job.notes.append(f"The node's cards are {host.vendor.name}'s, so it is left alone.")
+        return
     as_it_is.require_node(draft)
     if not host.settings["driver_version"] or host.settings["driver_state"] == "absent":
         raise FleetError("No driver is named.", "Set gpu_driver_version, and leave gpu_driver_state unset.")
@@ -71,6 +74,6 @@ def rollback(host: Host, plan: Data) -> Data:
     return {
         **plan,
         "nvidia_driver": {**layer.data, "steps": [step.action for step in layer.steps]},
-        "node_class": {"steps": ["unpark"]},
+        "node_class": {"steps": ["layout"] * bool(host.node_class and host.node_class.layout) + ["unpark"]},
         "service": {**plan["service"], "park": layer.has("install"), "holders": sorted(holders)},
     }

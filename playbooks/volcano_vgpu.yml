@@ -1,0 +1,5 @@
+---
+- name: Take the hosts of the volcano_vgpu class from bare to proven, and no other worker
+  ansible.builtin.import_playbook: site.yml
+  vars:
+    __gpu_only_class: volcano_vgpu

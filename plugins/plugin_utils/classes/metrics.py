@@ -1,0 +1,61 @@
+"""NVIDIA's dcgm-exporter. It selects the class's label as the plugin does, and so is parked whenever that is."""
+
+from dataclasses import replace
+
+from ..config import manifests
+from ..errors import FleetError
+from . import workloads
+from .base import NAMESPACE, NodeClass, Plugin, Site
+
+_LABEL = {"gpufleet/metrics": "true"}
+_PORT = 9400
+_POD_RESOURCES = "/var/lib/kubelet/pod-resources"
+
+
+def beside(plugin: Plugin, node_class: NodeClass, site: Site) -> Plugin:
+    if node_class.vendor or not site.kept("metrics", _LABEL.items() <= site.labels.items()):
+        return plugin
+    name, by_default = workloads.name_of(node_class.name, "metrics"), node_class.default_runtime == "nvidia"
+    if not by_default and site.runtime == "docker":
+        raise FleetError(
+            f"Under Docker, a node of the {node_class.name} class can't give dcgm-exporter the nvidia runtime.",
+            "Set gpu_metrics=false for it.",
+        )
+    # It knows MIG's names by itself.
+    resources = ",".join(each for each in node_class.registered if not each.endswith("*"))
+    env = manifests.variables(DCGM_EXPORTER_LISTEN=f":{_PORT}", DCGM_EXPORTER_KUBERNETES="true")
+    env += manifests.variables(NVIDIA_RESOURCE_NAMES=resources, KUBERNETES_VIRTUAL_GPUS="true") if resources else []
+    container = {
+        "name": "exporter",
+        "image": site.image("metrics_image", name),
+        "env": [manifests.NODE_NAME, *env, *workloads.ALL_CARDS],
+        "ports": [{"name": "metrics", "containerPort": _PORT}],
+        "readinessProbe": {"httpGet": {"path": "/health", "port": _PORT}, "periodSeconds": 3},
+        "securityContext": {**manifests.ADMIN, "runAsUser": 0},
+        "volumeMounts": [{**mount, "readOnly": True} for mount in manifests.mounts(pods=_POD_RESOURCES)],
+    }
+    pod = {
+        **({} if by_default else {"runtimeClassName": workloads.RUNTIME_CLASS}),
+        "automountServiceAccountToken": False,
+        "containers": [container],
+        "volumes": [manifests.host_path("pods", _POD_RESOURCES, "Directory")],
+    }
+    spec = {
+        "clusterIP": "None",
+        "selector": workloads.plugin_labels(name),
+        "ports": [{"name": "metrics", "port": _PORT}],
+    }
+    service = manifests.resource("v1", "Service", name, NAMESPACE, spec=spec)
+    service["metadata"]["labels"] = {"app.kubernetes.io/name": "dcgm-exporter"}
+    objects = [
+        *([] if by_default else [workloads.runtime_class(site.kubernetes)]),
+        service,
+        workloads.plugin(site, name, {**workloads.selector(node_class.name), **_LABEL}, pod),
+    ]
+    return replace(
+        plugin,
+        daemon_sets=[*plugin.daemon_sets, name],
+        bystanders=[name],
+        objects=[*plugin.objects, *objects],
+        labels={**plugin.labels, **_LABEL},
+    )

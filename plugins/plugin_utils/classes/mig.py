@@ -1,0 +1,88 @@
+"""Multi-Instance GPU: each card is split in hardware, and NVIDIA's device plugin hands out the parts."""
+
+from collections import Counter
+
+from ..errors import FleetError
+from ..values import Data
+from . import mig_profiles, nvidia_plugin
+from .base import Commands, Layout, NodeClass, Proof, Site
+
+_PREFIX = "nvidia.com/mig-"
+_KEYS = ("mig_layout", "mig_card_layouts")
+
+
+def _in_force(site: Site) -> Data:
+    """The two settings are one layout, so naming either replaces both."""
+    named = any(key in site.settings["named"] for key in _KEYS)
+    return {key: (site.settings if named or key not in site.laid_out else site.laid_out)[key] for key in _KEYS}
+
+
+def _layouts(settings: Data, count: int) -> list[list[str]]:
+    own = settings["mig_card_layouts"]
+    strays = sorted(own.keys() - set(map(str, range(count))))
+    if strays:
+        raise FleetError(
+            f"gpu_mig_card_layouts has the key {strays[0]}, but the host has {count} card(s).", "Number them from 0."
+        )
+    common = mig_profiles.expand(settings["mig_layout"], "gpu_mig_layout")
+    layouts = [
+        mig_profiles.expand(own[index], "gpu_mig_card_layouts") if index in own else common
+        for index in map(str, range(count))
+    ]
+    if not all(layouts):
+        raise FleetError(f"Card {layouts.index([])} has no MIG layout.", "Set gpu_mig_layout, such as 7x1g.5gb.")
+    return layouts
+
+
+def _resources(settings: Data, memory: list[int]) -> dict[str, int]:
+    return dict(Counter(_PREFIX + name for layout in _layouts(settings, len(memory)) for name in sorted(layout)))
+
+
+def _split(card: Data, names: list[str]) -> Commands:
+    """From Hopper on, even the mode is lost at a reboot."""
+    instances = ",".join(mig_profiles.place(names, card))
+    return [
+        ["nvidia-smi", "-i", card["address"], "-mig", "1"],
+        ["nvidia-smi", "mig", "-i", card["address"], "-cgi", instances, "-C"],
+    ]
+
+
+def _emptying(gpu: Data) -> Commands:
+    """Either command fails where there is nothing to destroy."""
+    if gpu.get("unread"):
+        raise FleetError(f"The MIG instances can't be listed: {gpu['unread']}", "Look for NVRM lines in dmesg.")
+    flags = ["-dci"] * bool(gpu.get("devices")) + ["-dgi"] * bool(gpu.get("instances"))
+    return [["nvidia-smi", "mig", "-i", gpu["bus_id"], flag] for flag in flags]
+
+
+def _at_boot(settings: Data, cards: list[Data]) -> Commands:
+    pairs = zip(cards, _layouts(settings, len(cards)), strict=True)
+    return [command for card, names in pairs for command in _split(card, names)]
+
+
+def _changes(settings: Data, cards: list[Data], gpus: list[Data]) -> Commands:
+    listed, commands = {gpu["bus_id"].lower()[-12:]: gpu for gpu in gpus}, []
+    for card, names in zip(cards, _layouts(settings, len(cards)), strict=True):
+        gpu = listed.get(card["address"][-12:], {})
+        if not sorted(names) == sorted(gpu.get("instances", [])) == sorted(gpu.get("devices", [])):
+            commands += [*_emptying(gpu), *_split(card, names)]
+    return commands
+
+
+def _undo(gpus: list[Data]) -> Commands:
+    """A card that is whole is told too, since the mode may be pending."""
+    return [command for gpu in gpus for command in (*_emptying(gpu), ["nvidia-smi", "-i", gpu["bus_id"], "-mig", "0"])]
+
+
+CLASS = NodeClass(
+    name="mig",
+    also_labelled={},
+    resources=_resources,
+    registers=(f"{_PREFIX}*",),
+    plugin=lambda site: nvidia_plugin.plugin(site, "mig", mig=True),
+    in_force=_in_force,
+    layout=Layout(_KEYS, _at_boot, _changes, _undo),
+    proof=Proof(card=r"\s+MIG "),
+    suits_runtime_class=True,
+    suits_isolation=True,
+)

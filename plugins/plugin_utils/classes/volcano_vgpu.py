@@ -1,0 +1,88 @@
+"""Volcano's vGPU: its scheduler places each pod on a card, and a library in the pod holds it to its share."""
+
+import json
+import re
+
+from ..config import manifests
+from ..values import Data, dig
+from . import ledgers, limits, workloads
+from .base import NAMESPACE, Leftovers, NodeClass, Plugin, Site, Unit
+
+_NUMBER, _MEMORY, _CORES = (f"volcano.sh/vgpu-{kind}" for kind in ("number", "memory", "cores"))
+_PLUGIN = workloads.name_of("volcano_vgpu")
+_FACTOR, _SHARES = "volcano_vgpu_memory_factor", "volcano_vgpu_shares"
+_FLAGS = {_FACTOR: "--gpu-memory-factor", _SHARES: "--device-split-count"}
+_ID_PREFIX = 48  # a card's UUID and "-memory-"
+_HOOK, _LOCKS = "/usr/local/vgpu", "/tmp/vgpulock"
+_REGISTER = "volcano.sh/node-vgpu-register"
+_CONFIG = "volcano-vgpu-device-config"  # plugin and scheduler both look for this name
+_NAMES = {
+    "resourceCountName": _NUMBER,
+    "resourceMemoryName": _MEMORY,
+    "resourceMemoryPercentageName": f"{_MEMORY}-percentage",
+    "resourceCoreName": _CORES,
+}
+
+
+def _flag(container: Data, key: str) -> int | None:
+    given = re.search(rf"{_FLAGS[key]}=(\d+)", " ".join(container.get("args", [])))
+    return int(given[1]) if given else None
+
+
+def _resources(settings: Data, memory: list[int]) -> dict[str, int]:
+    return {
+        _NUMBER: len(memory) * limits.shares(settings, _SHARES),
+        _MEMORY: limits.units(memory, settings[_FACTOR], _ID_PREFIX, _FACTOR),
+        _CORES: len(memory) * 100,
+    }
+
+
+def _config(site: Site) -> list[Data]:
+    """One that is there is left as it is, since it may describe other makers' devices. Flags override its numbers."""
+    for namespace in (NAMESPACE, "volcano-system"):
+        live = site.fetch(f"/api/v1/namespaces/{namespace}/configmaps/{_CONFIG}")
+        if live and not dig(live, "metadata", "labels", workloads.PLUGIN_LABEL):
+            return []
+    text = json.dumps({"nvidia": {**_NAMES, "defaultGPUNum": 1, "deviceMemoryScaling": 1, "deviceCoreScaling": 1}})
+    config = manifests.resource("v1", "ConfigMap", _CONFIG, NAMESPACE, data={"device-config.yaml": text})
+    config["metadata"]["labels"] = workloads.plugin_labels(_PLUGIN)
+    return [config]
+
+
+def _plugin(site: Site) -> Plugin:
+    container = {
+        "image": site.image("volcano_vgpu_plugin_image", _PLUGIN),
+        "args": [*(f"{flag}={site.settings[key]}" for key, flag in _FLAGS.items()), "--device-cores-scaling=1"],
+        "env": manifests.variables(HOOK_PATH=_HOOK),
+        "lifecycle": {"postStart": {"exec": {"command": ["/bin/sh", "-c", f"cp -f /k8s-vgpu/lib/nvidia/* {_HOOK}/"]}}},
+        "securityContext": {"privileged": True},
+    }
+    verbs = {"nodes": ["get", "patch", "update"], "pods": ["get", "list", "patch"], "configmaps": ["get"]}
+    folders = {"hook": _HOOK, "locks": _LOCKS}
+    return Plugin(
+        [_PLUGIN], [*_config(site), *workloads.reporting_plugin(site, "volcano_vgpu", container, verbs, folders)]
+    )
+
+
+def _register(node: Data) -> dict[str, int]:
+    """The plugin lists the cards in no fixed order."""
+    text = dig(node, "metadata", "annotations", _REGISTER, default="")
+    return {uuid: int(size) for uuid, size in sorted(re.findall(r"(?:^|:)([^,:]+),\d+,(\d{1,9}),", text, re.ASCII))}
+
+
+CLASS = NodeClass(
+    name="volcano_vgpu",
+    also_labelled={},
+    resources=_resources,
+    proof_request={_NUMBER: 1, _MEMORY: 1},
+    registers=(_NUMBER, _MEMORY, _CORES),
+    plugin=_plugin,
+    in_force=lambda site: {key: site.kept(key, _flag(site.container(_PLUGIN), key)) for key in _FLAGS},
+    unit=Unit(_FACTOR, lambda container: _flag(container, _FACTOR)),
+    ledger=ledgers.by_uuid(_MEMORY, "units", _NUMBER, _register, "volcano.sh/vgpu-ids-new"),
+    leftovers=Leftovers(annotations=(_REGISTER, "volcano.sh/node-vgpu-handshake"), paths=(_HOOK, _LOCKS)),
+    misfits=lambda site: limits.unnamed_unit(site, _FACTOR, _MEMORY, _PLUGIN),
+    volcano_mode="vgpu",
+    shares_vary=True,
+    pods_need_plugin=True,  # a new one overwrites the library that they have loaded
+)
