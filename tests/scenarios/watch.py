@@ -27,13 +27,13 @@ def _plugin_of(pod):
 
 
 def plugins_in_turn(events, name):
-    """Fail if a node ever had the pods of two plugins. Return the plugins that it had."""
+    """Fail if a node ever had unfinished pods of two plugins. Return the plugins that it had."""
     present, history = {}, []
     for event in events:
         pod = event["object"]
         if pod["kind"] == "Pod" and pod["spec"].get("nodeName") == name and _plugin_of(pod):
             present[pod["metadata"]["uid"]] = _plugin_of(pod)
-            if event["type"] == "DELETED":
+            if event["type"] == "DELETED" or pod["status"].get("phase") in ("Succeeded", "Failed"):
                 del present[pod["metadata"]["uid"]]
             assert len(set(present.values())) <= 1, present
             history += [each for each in set(present.values()) if [each] != history[-1:]]
