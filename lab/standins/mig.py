@@ -69,10 +69,10 @@ def set_mode(cards: list[Card], on: bool) -> tuple[int, str]:
 
 def _create(card: Card, wanted: str, compute: bool) -> tuple[int, str]:
     for entry in wanted.split(","):
-        name, _, place = entry.partition(":")
+        name, __, place = entry.partition(":")
         if name not in PROFILES:
             return 2, f"Unable to create a GPU instance using profile {name}: Invalid Argument"
-        _, span, starts = PROFILES[name]
+        __, span, starts = PROFILES[name]
         taken = {each["start"] + offset for each in card["instances"] for offset in range(PROFILES[each["name"]][1])}
         free = [at for at in starts if place in ("", str(at)) and taken.isdisjoint(range(at, at + span))]
         if not free:

@@ -51,5 +51,5 @@ def main(words: list[str]) -> None:
         "/webhook": partial(_webhook, config, flags["scheduler-name"]),
         "/filter": partial(_filter, vgpu.hami(config["nvidia"])),
     }
-    host, _, port = flags["http_bind"].rpartition(":")
+    host, __, port = flags["http_bind"].rpartition(":")
     extender.serve(host, int(port), {"/readyz": "ok"}, verbs, tls)

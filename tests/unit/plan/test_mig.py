@@ -23,7 +23,7 @@ def host(variables, instances=None, node_class="mig", **facts):
     return sharing(node_class, variables, device=A100, driver__smi__gpus=[listed], **facts)
 
 
-def laid_out(variables, instances=HALVES, **facts):
+def laid_out(variables, instances=tuple(HALVES), **facts):
     """A host on which an earlier run has made two halves."""
     files = plan(host({"gpu_mig_layout": HALVES, **DRAIN}), fresh())["node_class"]["files"]
     own = {"own_files": {toolkit.LINKS_UNIT: toolkit.LINKS_UNIT_TEXT, **files}, "services__gpufleet-layout": service()}
