@@ -72,7 +72,7 @@ def _create(card: Card, wanted: str, compute: bool) -> tuple[int, str]:
         name, __, place = entry.partition(":")
         if name not in PROFILES:
             return 2, f"Unable to create a GPU instance using profile {name}: Invalid Argument"
-        __, span, starts = PROFILES[name]
+        span, starts = PROFILES[name][1:]
         taken = {each["start"] + offset for each in card["instances"] for offset in range(PROFILES[each["name"]][1])}
         free = [at for at in starts if place in ("", str(at)) and taken.isdisjoint(range(at, at + span))]
         if not free:
