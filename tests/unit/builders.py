@@ -6,6 +6,7 @@ import json
 from datetime import datetime
 
 from ansible_collections.gpufleet.k8s.plugins.module_utils import cards
+from ansible_collections.gpufleet.k8s.plugins.module_utils.facts.system import SERVICES
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils import classes, marks, settings
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import identity
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster.snapshot import Snapshot
@@ -139,14 +140,6 @@ def docker(version="26.1.5", default="runc", containers=0):
 
 
 def _bare_facts(name):
-    services = (
-        "nvidia-persistenced",
-        "nvidia-fabricmanager",
-        "gpufleet-dev-char",
-        "gpufleet-layout",
-        "display-manager",
-        "firewalld",
-    )
     return {
         "cards": [card()],
         "other_cards": [],
@@ -167,7 +160,7 @@ def _bare_facts(name):
         },
         "network": {"addresses": [{"interface": "eth0", "address": "192.0.2.10"}], "default_interface": "eth0"},
         "swap": {"active": [], "fstab": [], "units": {"swap.target": "static"}},
-        "services": {name: service(mode="", active=False) for name in services},
+        "services": {name: service(mode="", active=False) for name in SERVICES},
         "own_files": {},
         "packages": {},
         "driver": {

@@ -8,7 +8,7 @@ from ..machine import Facts, Machine
 
 SYSCTLS = ("net.ipv4.ip_forward", "net.bridge.bridge-nf-call-iptables", "net.bridge.bridge-nf-call-ip6tables")
 
-_SERVICES = (
+SERVICES = (
     "nvidia-persistenced",
     "nvidia-fabricmanager",
     "gpufleet-dev-char",
@@ -109,10 +109,10 @@ def firewall(machine: Machine) -> Facts:
 
 def services(machine: Machine) -> Facts:
     # `systemctl show` goes on saying "disabled" of a unit that was enabled without a daemon-reload.
-    listing = machine.run(["systemctl", "list-unit-files", "--no-legend", *(name + ".service" for name in _SERVICES)])
+    listing = machine.run(["systemctl", "list-unit-files", "--no-legend", *(name + ".service" for name in SERVICES)])
     modes = dict(re.findall(r"^(\S+)\.service\s+(\S+)", listing.out, re.M))
     found = {}
-    for name in _SERVICES:
+    for name in SERVICES:
         unit = machine.unit(name + ".service") if name in modes else {}
         found[name] = {
             "id": unit.get("Id", ""),

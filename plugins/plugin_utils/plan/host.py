@@ -77,9 +77,9 @@ def _serve(draft: Draft, target: Target) -> Plugin | None:
     draft.run("device_plugin", workload.plugin, node_class, site, plugin, target)
     if draft.layers["device_plugin"].has("rescale"):
         draft.record["rescaled"] = True
-    if not draft.job.has("join_cards"):
+    if "device_plugin" in draft.wanted and not draft.job.has("join_cards"):
         with draft.layers["device_plugin"].refusing():
-            node_class.check_gpus(draft.host.facts["driver"]["smi"]["gpus"] if "device_plugin" in draft.wanted else [])
+            node_class.check_gpus(draft.host.facts["driver"]["smi"]["gpus"])
     takeover.plan(draft, node_class, site, plugin)
     draft.run("node_class", layout.plan, node_class, draft.reloads)
     draft.parks = draft.parks or draft.splits
