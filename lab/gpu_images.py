@@ -68,12 +68,15 @@ def _build(folder: Path) -> None:
     )
     utility = [VISIBLE, "NVIDIA_DRIVER_CAPABILITIES=utility"]
     name = "gpushare-device-plugin-v2"
-    image("gpushare/device-plugin:lab", {f"usr/bin/{name}": "gpushare_plugin"}, utility, Cmd=[name, "-logtostderr"])
+    modules = {f"usr/bin/{name}": "gpushare_plugin"}
+    image("acs/k8s-gpushare-plugin:v2-1.11-aff8a23", modules, utility, Cmd=[name, "-logtostderr"])
     name = "gpushare-sche-extender"
-    image("gpushare/extender:lab", {f"usr/bin/{name}": "gpushare_extender"}, [], Cmd=[name])
+    image("acs/k8s-gpushare-schd-extender:1.11-d170d8a", {f"usr/bin/{name}": "gpushare_extender"}, [], Cmd=[name])
     name = "volcano-device-plugin"
-    image(f"volcanosh/{name}:lab", {f"usr/bin/{name}": "volcano_plugin"}, utility, Entrypoint=[name])
-    library = {"k8s-vgpu/lib/nvidia/libvgpu.so": ""}
+    modules = {f"usr/bin/{name}": "volcano_plugin"}
+    image(f"volcanosh/{name}:v1.0.0", modules, utility, Entrypoint=[name])
+    image(f"volcanosh/{name}:lab", modules, [*utility, "LAB_VOLCANO_PLUGIN=own"], Entrypoint=[name])
+    library = {"k8s-vgpu/lib/nvidia/libvgpu.so": "The lab's stand-in for HAMi-core.\n"}
     name = "volcano-vgpu-device-plugin"
     modules = {f"usr/bin/{name}": "vgpu_plugin"}
     image(f"projecthami/{name}:v1.12.0", modules, [*utility, "LAB_VGPU=volcano"], library, Entrypoint=[name])

@@ -17,9 +17,6 @@ gpu_volcano_chart: http://10.213.77.1:8780/charts
 gpu_hami_chart: http://10.213.77.1:8780/charts
 gpu_device_plugin_chart: http://10.213.77.1:8780/charts
 gpu_gpushare_inspect_url: http://10.213.77.1:8780/tools/kubectl-inspect-gpushare
-gpu_gpushare_plugin_image: 10.213.77.1:8743/gpushare/device-plugin:lab
-gpu_gpushare_extender_image: 10.213.77.1:8743/gpushare/extender:lab
-gpu_volcano_plugin_image: 10.213.77.1:8743/volcanosh/volcano-device-plugin:lab
 gpu_manager_plugin_image: 10.213.77.1:8743/tkestack/gpu-manager:lab
 gpu_manager_admission_image: 10.213.77.1:8743/tkestack/gpu-admission:lab
 

@@ -15,6 +15,7 @@ from lab.standins.cluster.process import log
 
 Object = dict[str, Any]
 ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
+_kept_token: str | None = None
 
 
 class ApiError(Exception):
@@ -33,14 +34,31 @@ def connect() -> tuple[str, ssl.SSLContext]:
     host, port = os.getenv("KUBERNETES_SERVICE_HOST"), os.getenv("KUBERNETES_SERVICE_PORT")
     if not (host and port and (ACCOUNT / "token").exists()):
         sys.exit(f"unable to load in-cluster configuration: KUBERNETES_SERVICE_HOST and {ACCOUNT}/token are needed")
-    return f"https://{host}:{port}/api/v1/", ssl.create_default_context(cafile=ACCOUNT / "ca.crt")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        context.load_verify_locations(ACCOUNT / "ca.crt")
+    except OSError as error:
+        # client-go goes on too, and then trusts no cluster's certificate.
+        log(f"Expected to load root CA config from {ACCOUNT}/ca.crt, but got err: {error}")
+    return f"https://{host}:{port}/api/v1/", context
+
+
+def _token() -> str:
+    return (ACCOUNT / "token").read_text().strip() if _kept_token is None else _kept_token
+
+
+def keep_token() -> None:
+    """Connect, and use the present token from now on, as client-go 1.11 does however often the kubelet renews it."""
+    global _kept_token
+    connect()
+    _kept_token = _token()
 
 
 def call(method: str, path: str, body: Object | None = None, *, read: bool = True) -> Object:
     """Make one request below /api/v1."""
     server, context = connect()
     headers = {
-        "Authorization": f"Bearer {(ACCOUNT / 'token').read_text().strip()}",
+        "Authorization": f"Bearer {_token()}",
         "Content-Type": "application/strategic-merge-patch+json" if method == "PATCH" else "application/json",
     }
     request = urllib.request.Request(server + path, json.dumps(body).encode() if body else None, headers, method=method)
@@ -82,6 +100,11 @@ def annotate(pod: Object, annotations: dict[str, str]) -> Object:
     return call("PATCH", pod_path(pod), {"metadata": {"annotations": annotations}})
 
 
+def update(pod: Object) -> Object:
+    """Replace a pod. The server refuses a stale version with 409, and a changed spec with 422."""
+    return call("PUT", pod_path(pod), pod)
+
+
 def bind(pod: Object, node: str) -> None:
     """Assign a pod to a node."""
     metadata = {key: pod["metadata"][key] for key in ("name", "uid")}
@@ -94,13 +117,18 @@ def pending_on(node: str) -> list[Object]:
     return items("pods", f"spec.nodeName={node},status.phase=Pending")
 
 
-def publish_count(node: str, resource: str, count: int) -> None:
+def patch_count(node: str, resource: str, count: int) -> None:
     """Patch a resource that no plugin serves into a node's status."""
+    amount = {resource: str(count)}
+    call("PATCH", f"nodes/{node}/status", {"status": {"capacity": amount, "allocatable": amount}})
+
+
+def publish_count(node: str, resource: str, count: int) -> None:
+    """Read a node and patch a count into it, waiting for a server that does not answer."""
     while True:
         try:
             call("GET", f"nodes/{node}")
-            amount = {resource: str(count)}
-            call("PATCH", f"nodes/{node}/status", {"status": {"capacity": amount, "allocatable": amount}})
+            patch_count(node, resource, count)
         except ApiError as error:
             # On a new node, the Service's rules may be younger than this pod.
             if error.code:
