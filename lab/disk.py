@@ -27,7 +27,7 @@ PROGRAMS = {
     f"{layout.STANDINS}/boot": ("boot", "main"),
     f"{layout.STANDINS}/installer": ("installer", "main"),
     f"{layout.STANDINS}/cuda-installer": ("cuda", "main"),
-    f"{layout.STANDINS}/cuda-init": ("nvml", "cuda_init"),
+    f"{layout.STANDINS}/cuda-driver": ("cuda_calls", "main"),
     f"{layout.STANDINS}/fabric-manager": ("daemons", "fabric_manager"),
     f"{layout.STANDINS}/nvidia-persistenced": ("daemons", "persistenced"),
     f"{layout.STANDINS}/refcount": ("kernel", "keep_counting"),

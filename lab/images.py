@@ -6,7 +6,7 @@ from pathlib import Path
 from lab import debian, image_layers, layout, programs
 from lab.cache import cached
 from lab.oci import Store
-from lab.system import run, write
+from lab.system import link, run, write
 
 ETCD_TAG = "3.5.16-0"
 # Docker ends a sandbox with SIGTERM, which a first process ignores unless it has a handler.
@@ -20,10 +20,15 @@ def _tags(release: str) -> dict[str, str]:
     return dict(name.rpartition("/")[2].split(":") for name in names)
 
 
+def _python_commands(root: Path) -> None:
+    for name in ("python", "python3"):
+        link(root / "usr/local/bin" / name, "/usr/bin/python3")
+
+
 def _build(release: str, folder: Path) -> None:
     store, tags = Store(folder), _tags(release)
     scripted = image_layers.scripted(store)
-    shell, iptables = scripted[:2]
+    shell, iptables, python = scripted[:3]
 
     store.image(f"pause:{tags['pause']}", [shell], Entrypoint=PAUSE)
     etcd = store.layer(partial(image_layers.etcd, debian.etcd()))
@@ -38,13 +43,15 @@ def _build(release: str, folder: Path) -> None:
         store.image(f"{name}:{tags['coredns']}", [*scripted, coredns], Entrypoint=["/coredns"])
     if release == layout.KUBERNETES:
         store.image("library/debian:12.11-slim", [shell], Cmd=["sh"])
+        commands = store.layer(_python_commands)
+        store.image("library/python:3.12.11-slim-bookworm", [shell, iptables, python, commands], Cmd=["python3"])
         store.image("flannel-io/flannel:v0.28.9", scripted, Entrypoint=["/opt/bin/flanneld"])
         cni = store.layer(lambda root: write(root / "flannel", programs.launcher("flannel_cni"), 0o755))
         store.image("flannel-io/flannel-cni-plugin:v1.9.1-flannel3", [shell, cni], Cmd=["sh"])
 
 
 def build(release: str = layout.KUBERNETES) -> Path:
-    """Return a store with a release's images. The default release's also has flannel and Debian."""
+    """Return a store with a release's images. The default release's also has flannel, Debian and Python."""
     inputs = (
         Path(__file__),
         *image_layers.inputs(),

@@ -6,17 +6,20 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from lab.standins import mig, nvml, toolkit
+from lab.standins import kernel, mig, nvml, toolkit
 
 MOUNTS = "/var/run/nvidia-container-devices/"
 
-# The host's /usr is mounted at /.nvidia/usr, so that nvidia-smi runs in an image that has no Python.
-SMI = f"""\
+# Where libcuda.c looks for the program that answers its calls.
+CUDA_DRIVER = "/usr/lib/gpufleet-lab/cuda-driver"
+# Through these, the stand-ins run in an image without Python, and know the host's faults and who else uses a card.
+HOSTS_FOLDERS = {f"{nvml.INJECTED.parent}{path}": str(path) for path in ("/usr", kernel.SETTINGS, kernel.USAGE)}
+SCRIPT = f"""\
 #!/bin/sh
 lib=/.nvidia/usr/lib
 exec $lib/x86_64-linux-gnu/ld-linux-x86-64.so.2 --library-path $lib/x86_64-linux-gnu \
 /.nvidia{Path(sys.executable).resolve()} -IS -c \
-"import sys; sys.path.append('$lib/gpufleet-lab'); from lab.standins.smi import main; sys.exit(main(sys.argv[1:]))" "$@"
+"import sys; sys.path.append('$lib/gpufleet-lab'); from lab.standins.%s import main; sys.exit(main(sys.argv[1:]))" "$@"
 """
 
 
@@ -42,16 +45,33 @@ def visible(view: dict[str, Any], request: str) -> list[dict[str, Any]]:
     return parts + [card for card in view["cards"] if names & {card["uuid"], str(card["minor"])}]
 
 
+def write_program(path: Path, module: str) -> Path:
+    """Write a script by which a container runs one of the host's stand-ins."""
+    path.write_text(SCRIPT % module)
+    path.chmod(0o755)
+    return path
+
+
+def _variable(spec: dict[str, Any], name: str) -> str:
+    """Return a variable's value. The last of several counts."""
+    return dict(entry.partition("=")[::2] for entry in spec["process"].get("env", [])).get(name, "")
+
+
+def computes(spec: dict[str, Any]) -> bool:
+    """Tell whether a container is to get CUDA's library, as one does that names no capability."""
+    named = {name.strip() for name in _variable(spec, "NVIDIA_DRIVER_CAPABILITIES").split(",")} - {""}
+    return not named or bool(named & {"compute", "all"})
+
+
 def requested(spec: dict[str, Any], settings: dict[str, Any]) -> str:
     """Return the cards that a container asks for, by those means that the toolkit's settings accept from it."""
     if settings.get(toolkit.BY_MOUNTS, False):
         targets = [mount["destination"] for mount in spec["mounts"] if mount.get("source") == "/dev/null"]
         if names := [target.removeprefix(MOUNTS) for target in targets if target.startswith(MOUNTS)]:
             return ",".join(names)
-    process = spec["process"]
-    privileged = "CAP_SYS_ADMIN" in process.get("capabilities", {}).get("bounding", [])
+    privileged = "CAP_SYS_ADMIN" in spec["process"].get("capabilities", {}).get("bounding", [])
     if privileged or settings.get(toolkit.BY_VARIABLE, True):
-        return dict(entry.partition("=")[::2] for entry in process.get("env", [])).get("NVIDIA_VISIBLE_DEVICES", "")
+        return _variable(spec, "NVIDIA_VISIBLE_DEVICES")
     return ""
 
 
@@ -66,14 +86,18 @@ def _inject(bundle: Path) -> None:
     view = nvml.view()
     view["cards"] = visible(view, request)
     (bundle / "view.json").write_text(json.dumps(view))
-    (bundle / "nvidia-smi").write_text(SMI)
-    (bundle / "nvidia-smi").chmod(0o755)
-    mounts = {nvml.INJECTED: bundle / "view.json", "/usr/bin/nvidia-smi": bundle / "nvidia-smi", "/.nvidia/usr": "/usr"}
+    mounts: dict[str, str | Path] = {str(nvml.INJECTED): bundle / "view.json", **HOSTS_FOLDERS}
+    mounts["/usr/bin/nvidia-smi"] = write_program(bundle / "nvidia-smi", "smi")
+    if computes(spec) and kernel.CUDA_LIBRARY.exists():
+        mounts[str(kernel.CUDA_LIBRARY)] = kernel.CUDA_LIBRARY.resolve()
+        mounts[CUDA_DRIVER] = write_program(bundle / "cuda-driver", "cuda_calls")
     # As with NVIDIA's hook, the devices are mounts too, by which a host can tell that a container has them.
     mounts |= {path: path for path in ("/dev/nvidiactl", *(f"/dev/nvidia{card['minor']}" for card in view["cards"]))}
+    if view["uvm"]:
+        mounts["/dev/nvidia-uvm"] = "/dev/nvidia-uvm"
     for target, source in mounts.items():
         options = ["bind", "ro", "private"]
-        spec["mounts"].append({"destination": str(target), "source": str(source), "type": "bind", "options": options})
+        spec["mounts"].append({"destination": target, "source": str(source), "type": "bind", "options": options})
     (bundle / "config.json").write_text(json.dumps(spec))
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from lab.standins import signing
+from lab.standins import signing, usage
 
 SETTINGS = Path("/etc/lab")
 MODULES = Path("/sys/module")
@@ -18,6 +18,10 @@ PCI = Path("/sys/bus/pci")
 PROC_DRIVER = Path("/proc/driver/nvidia")
 PROC_SWITCHES = Path("/proc/driver/nvidia-nvswitch")
 LIBRARY = Path("/usr/lib/x86_64-linux-gnu/libnvidia-ml.so.1")
+CUDA_LIBRARY = LIBRARY.with_name("libcuda.so.1")
+# What containers share with their host: usage.py's files, and one that is there while nvidia_uvm is loaded.
+USAGE = Path("/run/lab/cards")
+UVM = "uvm"
 NVIDIA_DEPENDANTS = ("nvidia_uvm", "nvidia_modeset", "nvidia_drm")
 SHIPPED = ("overlay", "br_netfilter", "nouveau")
 # The kernel's own drivers for the cards: each one's fault, and its name on the PCI bus.
@@ -120,6 +124,7 @@ def _start_nvidia() -> None:
         information = f"Model: \t\t {card['name']}\nGPU UUID: \t {card['uuid']}\nDevice Minor: \t {card['minor']}\n"
         (PROC_DRIVER / "gpus" / card["slot"] / "information").write_text(information)
     make_device("nvidiactl")
+    usage.prepare(USAGE, [card["slot"] for card in cards])
     (PROC_SWITCHES / "devices").mkdir(parents=True)
     for number, slot in enumerate(profile()["switches"]):
         make_device(f"nvidia-nvswitch{number}")
@@ -157,6 +162,7 @@ def load(name: str) -> None:
         _start_nvidia()
     elif name == "nvidia_uvm":
         make_device("nvidia-uvm")
+        (USAGE / UVM).touch()
     elif name in RIVALS and not any(map(loaded, ("nvidia", *RIVALS))):
         _bind(name, profile()["cards"])
     (MODULES / name).mkdir(exist_ok=True)
@@ -183,7 +189,10 @@ def unload(name: str) -> None:
     for driver in PCI.glob("devices/*/driver"):
         if (driver / "module").readlink().name == name:
             driver.unlink()
+    if name == "nvidia_uvm":
+        (USAGE / UVM).unlink()
     if name == "nvidia":
+        shutil.rmtree(USAGE)
         shutil.rmtree(PROC_DRIVER)
         shutil.rmtree(PROC_SWITCHES)
         for device in Path("/dev").glob("nvidia*"):

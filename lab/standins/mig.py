@@ -20,6 +20,7 @@ PROFILES = {
     "4g.20gb": (5, 4, (0,)),
     "7g.40gb": (0, 8, (0,)),
 }
+MEMORY = {"1g.5gb": 4864, "1g.10gb": 9856, "2g.10gb": 9856, "3g.20gb": 19968, "4g.20gb": 19968, "7g.40gb": 40192}
 UNSUPPORTED, NOT_FOUND, IN_USE = 3, 6, 19
 
 
@@ -92,10 +93,17 @@ def _destroy(card: Card, compute: bool) -> tuple[int, str]:
     return 0, "Successfully destroyed instances"
 
 
-def chosen(cards: list[Card], name: str | None) -> list[Card]:
-    """Return the cards that -i names."""
-    wanted = str(name).lower()
-    return [card for card in cards if not name or wanted in (str(card["minor"]), card["slot"], f"0000{card['slot']}")]
+def _names(card: Card) -> set[str]:
+    return {str(card["minor"]), card["uuid"].lower(), card["slot"], f"0000{card['slot']}"}
+
+
+def chosen(cards: list[Card], names: str | None) -> list[Card]:
+    """Return the cards that -i names, or none if one of its names fits no card."""
+    if not names:
+        return cards
+    wanted = set(names.lower().split(","))
+    found = [card for card in cards if wanted & _names(card)]
+    return [] if wanted.difference(*map(_names, found)) else found
 
 
 def command(cards: list[Card], words: list[str]) -> tuple[int, str]:

@@ -1,4 +1,4 @@
-"""nvidia-smi and nvidia-persistenced, which know only what the loaded module and sysfs tell them."""
+"""nvidia-smi, nvidia-persistenced and CUDA, which know only what the loaded modules and sysfs tell them."""
 
 import argparse
 import os
@@ -7,13 +7,17 @@ import signal
 import stat
 import subprocess
 from pathlib import Path
+from typing import Any
 
+from lab.standins import kernel, usage
 from lab.standins.smi import answer
 
 VERSION = Path("/proc/driver/nvidia/version")
 LIBRARY = Path("/usr/lib/x86_64-linux-gnu/libnvidia-ml.so.1")
 PID_FILE = Path("/run/nvidia-persistenced/nvidia-persistenced.pid")
+UVM = Path("/sys/module/nvidia_uvm")
 MAJOR = 195
+T4 = {"name": "Tesla T4", "memory": 15360, "capability": "7.5"}
 
 
 def _wake() -> list[str]:
@@ -22,23 +26,39 @@ def _wake() -> list[str]:
         subprocess.run(["/sbin/modprobe", "--quiet", "nvidia"], check=False)
     slots = sorted(path.name for path in Path("/sys/bus/pci/drivers/nvidia").glob("0000:*"))
     if os.geteuid() == 0 and slots:
+        usage.prepare(kernel.USAGE, slots)
         for name, minor in {"ctl": 255, **{str(index): index for index in range(len(slots))}}.items():
             if not Path(f"/dev/nvidia{name}").exists():
                 os.mknod(f"/dev/nvidia{name}", stat.S_IFCHR | 0o666, os.makedev(MAJOR, minor))
     return slots
 
 
-def smi(words: list[str]) -> int:
-    """List the cards that the module has bound."""
+def _view() -> dict[str, Any]:
     cards = [
-        {"slot": slot, "name": "Tesla T4", "memory": 15360, "uuid": f"GPU-00000000-0000-0000-0000-{index:012}"}
+        {**T4, "slot": slot, "minor": index, "uuid": f"GPU-00000000-0000-0000-0000-{index:012}"}
         for index, slot in enumerate(_wake())
     ]
     module = re.findall(r"\d{3}\.[\d.]+", VERSION.read_text())[0] if VERSION.exists() else ""
     library = LIBRARY.resolve().name.removeprefix("libnvidia-ml.so.")
-    code, text = answer({"cards": cards, "module": module, "library": library}, words)
-    print(text)
+    return {"cards": cards, "module": module, "library": library, "uvm": UVM.exists(), "usage": str(kernel.USAGE)}
+
+
+def smi(words: list[str]) -> int:
+    """List the cards that the module has bound."""
+    code, text = answer(_view(), words)
+    if text:
+        print(text)
     return code
+
+
+def cuda(_words: list[str]) -> None:
+    """Answer libcuda's calls, after loading nvidia_uvm as NVIDIA's library does for root."""
+    # Imports are slow under emulation, and nvidia-smi does not need this one.
+    from lab.standins import cuda_calls
+
+    if os.geteuid() == 0 and not UVM.exists():
+        subprocess.run(["/sbin/modprobe", "--quiet", "nvidia_uvm"], check=False)
+    cuda_calls.serve(_view())
 
 
 def persistenced(words: list[str]) -> int | str:

@@ -7,17 +7,21 @@ import subprocess
 import sys
 from pathlib import Path
 
+from lab.standins import payload
 from lab.standins.installer import InstallError, parse
 
 UNPACKED = Path(__file__).parents[2]
 HOME = Path("/usr/lib/gpufleet-guest")
 LOG = Path("/var/log/nvidia-installer.log")
 LIBRARY = Path("/usr/lib/x86_64-linux-gnu/libnvidia-ml.so.1")
+CUDA_LIBRARY = LIBRARY.with_name("libcuda.so.1")
+CUDA_DRIVER = HOME / "cuda-driver"
 BUILT = ("nvidia", "nvidia-uvm")
 PROGRAMS = {
-    "nvidia-smi": ("card", "smi"),
-    "nvidia-persistenced": ("card", "persistenced"),
-    "nvidia-uninstall": ("installer", "uninstall"),
+    Path("/usr/bin/nvidia-smi"): ("card", "smi"),
+    Path("/usr/bin/nvidia-persistenced"): ("card", "persistenced"),
+    Path("/usr/bin/nvidia-uninstall"): ("installer", "uninstall"),
+    CUDA_DRIVER: ("card", "cuda"),
 }
 
 
@@ -60,12 +64,12 @@ def _install_modules(version: str, release: str, keys: list[str]) -> None:
 
 
 def _install_programs(version: str) -> None:
-    library = LIBRARY.with_name(f"libnvidia-ml.so.{version}")
-    _run("cc", "-shared", "-xc", "/dev/null", f"-Wl,-soname,{LIBRARY.name}", "-o", library)
+    for library, source in ((LIBRARY, "/dev/null"), (CUDA_LIBRARY, str(UNPACKED / "standins/libcuda.c"))):
+        target = str(library.with_suffix(f".{version}"))
+        _run(*payload.compiler(library.name, source, target), f'-DDRIVER="{CUDA_DRIVER}"')
     _run("ldconfig")
     shutil.copytree(UNPACKED, HOME / "lab")
-    for name, (module, function) in PROGRAMS.items():
-        program = Path("/usr/bin", name)
+    for program, (module, function) in PROGRAMS.items():
         program.write_text(
             f'#!/usr/bin/python3 -ISB\nimport sys\nsys.path.append("{HOME}")\n'
             f"from lab.guest.standins.{module} import {function}\nsys.exit({function}(sys.argv[1:]))\n"
@@ -82,12 +86,12 @@ def _remove() -> None:
         if Path("/var/lib/dkms/nvidia", version).exists():
             _run("dkms", "remove", f"nvidia/{version}", "--all")
         shutil.rmtree(source)
-    if LIBRARY.exists():
-        LIBRARY.resolve().unlink()
-        LIBRARY.unlink()
+    for library in filter(Path.exists, (LIBRARY, CUDA_LIBRARY)):
+        library.resolve().unlink()
+        library.unlink()
         _run("ldconfig")
-    for name in PROGRAMS:
-        Path("/usr/bin", name).unlink(missing_ok=True)
+    for program in PROGRAMS:
+        program.unlink(missing_ok=True)
     shutil.rmtree(HOME, ignore_errors=True)
 
 

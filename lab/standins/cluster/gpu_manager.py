@@ -73,9 +73,11 @@ class Allocator:
         cards, folder = [self.view["cards"][index] for index in chosen], Path(self.flags["virtual-manager-path"], uid)
         variables = {"NVIDIA_VISIBLE_DEVICES": ",".join(card["uuid"] for card in cards)}
         variables["LD_LIBRARY_PATH"] = "/usr/local/nvidia/lib64"
-        driver = host.DRIVERS / ("nvidia" if len(containers[0]) < vcuda.WHOLE else "origin")
+        cores, blocks = vcuda.demands(pod)[position]
+        driver = host.DRIVERS / ("nvidia" if cores < vcuda.WHOLE else "origin")
+        limit = {"vcuda_mib": blocks * vcuda.BLOCK_MIB} if cores < vcuda.WHOLE else {}
         mounts = {"/usr/local/nvidia": str(driver), "/etc/vcuda": str(folder)}
-        mounts |= host.smi_mounts(folder / f"view-{position}.json", {**self.view, "cards": cards})
+        mounts |= host.standin_mounts(folder / f"view-{position}.json", {**self.view, "cards": cards, **limit}, driver)
         devices = [*(f"/dev/nvidia{card['minor']}" for card in cards), "/dev/nvidiactl", "/dev/nvidia-uvm"]
         return [Grant(variables, mounts, devices, read_only=True)]
 

@@ -2,11 +2,12 @@
 
 import json
 import os
+import shutil
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from lab.standins import inject, nvml
+from lab.standins import inject, kernel, nvml
 from lab.standins.cluster.api import Object
 
 DRIVERS = Path("/etc/gpu-manager/vdriver")
@@ -44,15 +45,22 @@ def driver() -> Object:
 
 def copy_driver() -> None:
     """Fill the two folders that pods get at /usr/local/nvidia: one for fractions and one for whole cards."""
+    library = HOST_USR / kernel.CUDA_LIBRARY.relative_to("/usr")
     for name in ("nvidia", "origin"):
         for folder in ("bin", "lib", "lib64"):
             (DRIVERS / name / folder).mkdir(parents=True, exist_ok=True)
-        (DRIVERS / name / "bin/nvidia-smi").write_text(inject.SMI)
-        (DRIVERS / name / "bin/nvidia-smi").chmod(0o755)
+        inject.write_program(DRIVERS / name / "bin/nvidia-smi", "smi")
+        inject.write_program(DRIVERS / name / "bin/cuda-driver", "cuda_calls")
+        # A new file, as running pods have the old one mapped.
+        copy = DRIVERS / name / "lib64" / library.name
+        copy.unlink(missing_ok=True)
+        if library.exists():
+            shutil.copy(library, copy)
 
 
-def smi_mounts(file: Path, view: Object) -> dict[str, str]:
-    """Write a container's view, and return the mounts by which the simulated nvidia-smi runs and finds it."""
+def standin_mounts(file: Path, view: Object, driver_folder: Path) -> dict[str, str]:
+    """Write a container's view, and return the mounts by which the simulated nvidia-smi and libcuda run and find it."""
     file.parent.mkdir(exist_ok=True)
     file.write_text(json.dumps(view))
-    return {str(nvml.INJECTED): str(file), "/.nvidia/usr": "/usr"}
+    own = {str(nvml.INJECTED): str(file), inject.CUDA_DRIVER: str(driver_folder / "bin/cuda-driver")}
+    return own | inject.HOSTS_FOLDERS

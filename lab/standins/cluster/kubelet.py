@@ -16,6 +16,7 @@ from lab.standins.cluster.api import ApiError, Object
 from lab.standins.cluster.process import log
 
 FOLDER = Path("/var/lib/kubelet/device-plugins")
+DEVICE_LIST = "/var/run/nvidia-container-devices"
 
 
 class RefusalError(Exception):
@@ -49,6 +50,13 @@ class Plugin:
     devices: list[str]
     allocate: Callable[[list[list[str]]], list[Grant]]
     prepare: Callable[[], object] = lambda: None
+
+
+def listing(cards: list[str], strategy: str) -> Grant:
+    """Return what names a container's cards to the nvidia runtime, under a plugin's --device-list-strategy."""
+    if "volume-mounts" in strategy.split(","):
+        return Grant({"NVIDIA_VISIBLE_DEVICES": DEVICE_LIST}, {f"{DEVICE_LIST}/{card}": "/dev/null" for card in cards})
+    return Grant({"NVIDIA_VISIBLE_DEVICES": ",".join(cards)})
 
 
 def _strings(*values: str) -> bytes:

@@ -1,10 +1,12 @@
-"""mps-control-daemon. Its control socket only shows the plugin that it is there."""
+"""mps-control-daemon. Its control socket tells whoever connects how many MiB of each card a client may use."""
 
+import json
 import os
 import signal
 import socket
 import subprocess
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 from lab.standins import nvml
@@ -25,7 +27,7 @@ def _mount_shm() -> str | None:
     return None
 
 
-def _serve(sharing: Sharing) -> None:
+def _serve(sharing: Sharing, limits: dict[str, int]) -> None:
     path = MPS / sharing.pipes / "control"
     markers = (MPS / sharing.resource / ".started", MPS / ".ready")
 
@@ -50,7 +52,9 @@ def _serve(sharing: Sharing) -> None:
             marker.touch()
         process.log(f"Started MPS daemon for {sharing.resource}, with {100 // sharing.replicas}% of threads a client")
         while True:
-            control.accept()[0].close()
+            # The plugin hangs up without reading.
+            with control.accept()[0] as client, suppress(OSError):
+                client.sendall(json.dumps(limits).encode())
 
 
 def main(words: list[str]) -> str | None:
@@ -75,5 +79,5 @@ def main(words: list[str]) -> str | None:
     if not (SHM.is_dir() and SHM.samefile(Path("/dev/shm"))):
         return f"the host's MPS root must be mounted at {MPS}, and its shm at /dev/shm"
     kubelet.hold(cards)
-    _serve(sharing)
+    _serve(sharing, {card["uuid"]: card["memory"] // sharing.replicas for card in cards})
     return None

@@ -10,7 +10,6 @@ from lab.standins.cluster import kubelet, nvidia_config, process
 from lab.standins.cluster.api import Object
 from lab.standins.cluster.nvidia_config import MPS, Sharing
 
-MOUNTS = "/var/run/nvidia-container-devices"
 UNSIMULATED = ("gdrcopy-enabled", "gds-enabled", "mofed-enabled", "imex-required")
 FLAGS: process.Defaults = {
     **{"config-file": "", "mig-strategy": "none", "fail-on-init-error": True, "pass-device-specs": False},
@@ -47,9 +46,7 @@ def _grant(flags: Object, sharing: Sharing, devices: dict[str, Object], wanted: 
         raise kubelet.RefusalError(f"{refusal}: maximum request size for shared resources is 1; found {len(wanted)}")
     key = "uuid" if flags["device-id-strategy"] == "uuid" else "minor"
     names = list(dict.fromkeys(str(devices[device][key]) for device in wanted))
-    grant = kubelet.Grant({"NVIDIA_VISIBLE_DEVICES": ",".join(names)})
-    if "volume-mounts" in flags["device-list-strategy"]:
-        grant = kubelet.Grant({"NVIDIA_VISIBLE_DEVICES": MOUNTS}, {f"{MOUNTS}/{name}": "/dev/null" for name in names})
+    grant = kubelet.listing(names, flags["device-list-strategy"])
     if flags["pass-device-specs"]:
         grant.devices = ["/dev/nvidiactl", *{f"/dev/nvidia{devices[device]['minor']}" for device in wanted}]
     if sharing.mps:

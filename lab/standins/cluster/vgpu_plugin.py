@@ -1,4 +1,4 @@
-"""The device plugins of HAMi and of Volcano's vGPU. A pod gets the limit as a variable, which nothing enforces."""
+"""The device plugins of HAMi and of Volcano's vGPU. A pod gets the limit as a variable, which libcuda enforces."""
 
 import json
 import os
@@ -15,6 +15,10 @@ VOLCANO_FLAGS: process.Defaults = {"device-split-count": 2, "gpu-memory-factor":
 NO_NVML = "Failed to initialize NVML. If this is a GPU node, did you set the docker default runtime to `nvidia`?"
 
 
+def _strategy() -> str:
+    return os.getenv("DEVICE_LIST_STRATEGY", "envvar")
+
+
 def _allocate(names: vgpu.Dialect, factor: int, hook: str, _containers: list[list[str]]) -> list[kubelet.Grant]:
     for pod in api.pending_on(os.environ["NODE_NAME"]):
         entries = objects.annotations(pod).get(names.waiting, "").split(";")
@@ -25,7 +29,8 @@ def _allocate(names: vgpu.Dialect, factor: int, hook: str, _containers: list[lis
             limits = {f"CUDA_DEVICE_MEMORY_LIMIT_{n}": f"{size * factor}m" for n, size in enumerate(cards.values())}
             Path("/tmp/vgpulock").mkdir(exist_ok=True)
             mounts = {"/usr/local/vgpu/libvgpu.so": f"{hook}/libvgpu.so", "/tmp/vgpulock": "/tmp/vgpulock"}
-            return [kubelet.Grant({"NVIDIA_VISIBLE_DEVICES": ",".join(cards), **limits}, mounts)]
+            listed = kubelet.listing(list(cards), _strategy())
+            return [kubelet.Grant(listed.variables | limits, listed.mounts | mounts)]
     raise kubelet.RefusalError("cannot get valid pod")
 
 
@@ -70,6 +75,8 @@ def _hami(cards: list[Object], words: list[str]) -> list[kubelet.Plugin]:
 def main(words: list[str]) -> str | None:
     """Serve the injected cards, as the plugin that the image names."""
     process.exit_on_sigterm()
+    if set(_strategy().split(",")) - {"envvar", "volume-mounts"}:
+        return f"invalid --device-list-strategy option: {_strategy()}; the lab simulates envvar and volume-mounts"
     if not nvml.INJECTED.exists():
         return NO_NVML
     cards = nvml.view()["cards"]

@@ -24,6 +24,8 @@ spec:
           env:
             - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
             - {name: HOOK_PATH, value: /usr/local}
+            - {name: DEVICE_LIST_STRATEGY, value: {{ toJson .Values.devicePlugin.deviceListStrategy }}}
+          securityContext: {{ toJson .Values.devicePlugin.securityContext }}
           volumeMounts:
             - {name: sockets, mountPath: /var/lib/kubelet/device-plugins}
             - {name: library, mountPath: /usr/local/vgpu}
