@@ -30,7 +30,7 @@
   gather_facts: false
   become: true
   tasks:
-    - name: See the cards from a container, on the hosts that needed no change
+    - name: Compute on the cards from a container, on the hosts that needed no change
       gpufleet.k8s.internal_container:
       when: __gpu_plan.container_proof and __gpu_plan.steps | length == 0 and not ansible_check_mode
 

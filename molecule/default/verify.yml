@@ -73,6 +73,49 @@
       changed_when: false
       loop: "{{ classes | dict2items }}"
 
+    - name: Start a restricted pod with a startup probe under each class that has old images
+      ansible.builtin.command:
+        cmd: kubectl create -f -
+        stdin: "{{ example | combine({'metadata': {'name': 'restricted-' ~ item}, 'spec': spec}, recursive=true) | to_json }}"
+      changed_when: true
+      loop: [gpushare, volcano]
+      vars:
+        text: "{{ lookup('ansible.builtin.file', playbook_dir ~ '/../../examples/' ~ item ~ '.yml') }}"
+        example: "{{ text | replace('docker.io', gpu_image_registry) | from_yaml }}"
+        container:
+          startupProbe: {exec: {command: ["true"]}}
+          securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+        spec:
+          tolerations: "{{ tolerations }}"
+          securityContext: {runAsNonRoot: true, runAsUser: 1000, seccompProfile: {type: RuntimeDefault}}
+          containers: ["{{ example.spec.containers[0] | combine(container) }}"]
+
+    - name: Start a pod on each GPU node that asks for no card, names them all, and succeeds only if it has none
+      ansible.builtin.command:
+        cmd: kubectl create -f -
+        stdin: "{{ pod | to_json }}"
+      changed_when: true
+      loop: "{{ classes | list }}"
+      vars:
+        pod:
+          apiVersion: v1
+          kind: Pod
+          metadata: {name: "greedy-{{ item }}"}
+          spec:
+            nodeSelector: {kubernetes.io/hostname: "{{ item }}"}
+            runtimeClassName: nvidia
+            tolerations: "{{ tolerations }}"
+            restartPolicy: Never
+            containers:
+              - name: job
+                image: "{{ image }}"
+                command: [sh, -c, "! ls /dev | grep nvidia"]
+                env: [{name: NVIDIA_VISIBLE_DEVICES, value: all}]
+
+    - name: Require all of those to succeed
+      ansible.builtin.command: kubectl wait --for=jsonpath={.status.phase}=Succeeded pods --all --timeout=120s
+      changed_when: false
+
     - name: Delete them
       ansible.builtin.command: kubectl delete pods --all
       changed_when: true
@@ -114,12 +157,19 @@
 - name: Read what the runs printed
   hosts: localhost
   gather_facts: false
+  vars:
+    log: "{{ lookup('ansible.builtin.file', lookup('ansible.builtin.env', 'ANSIBLE_LOG_PATH')) }}"
   tasks:
+    - name: Require each GPU node to have been proven by a computed result
+      ansible.builtin.assert:
+        that: log is search(item ~ ':.* computed the right answer on .*; a pod that asked for none got none')
+        quiet: true
+      loop: [gpu1, gpu2, share1, volc1]
+
     - name: Require no deprecation warning
       ansible.builtin.assert:
         that: warnings | length == 0
         fail_msg: "{{ warnings }}"
         quiet: true
       vars:
-        log: "{{ lookup('ansible.builtin.file', lookup('ansible.builtin.env', 'ANSIBLE_LOG_PATH')) }}"
         warnings: "{{ log | regex_findall('\\[DEPRECATION WARNING.*') | unique }}"

@@ -6,6 +6,11 @@
   become: true
   any_errors_fatal: true
   tasks:
+    - name: Try the proof's image
+      gpufleet.k8s.internal_proof:
+        only_image: true
+      when: "'prove' in __gpu_plan.verify.steps"
+
     - name: Stage the driver's installers
       ansible.builtin.include_role:
         name: gpufleet.k8s.internal_installer

@@ -10,6 +10,11 @@
     work: "{{ __gpu_plan.job.leftovers }}"
   when: "'leave' in __gpu_plan.job.steps"
 
+- name: Let pods share the cards
+  gpufleet.k8s.internal_clean:
+    work: "{{ __gpu_plan.job.compute_mode }}"
+  when: "'compute_mode' in __gpu_plan.job.steps"
+
 - name: Make the cards whole again
   gpufleet.k8s.internal_layout:
     undo: true
@@ -49,7 +54,7 @@
     tasks_from: apply
   when: __gpu_plan.container_runtime.steps | length > 0
 
-- name: See the cards from a container, where no pod will
+- name: Compute on the cards from a container, where no pod will
   gpufleet.k8s.internal_container:
   when: __gpu_plan.container_proof
 

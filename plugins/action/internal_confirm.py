@@ -7,7 +7,5 @@ from ..plugin_utils.values import Data
 
 class ActionModule(FleetAction):
     def act(self, args: Data) -> Data:
-        plan = self.plan
-        on_a_fabric = args["that"] == "driver_works" and plan["nvidia_driver"]["on_a_fabric"]
-        outcome.CHECKS[args["that"]](self.host_now(cuda=on_a_fabric), plan)
+        outcome.CHECKS[args["that"]](self.host_now(cuda=args["that"] == "driver_works"), self.plan)
         return {}

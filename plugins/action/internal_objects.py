@@ -11,10 +11,12 @@ class ActionModule(ControllerAction):
         if not any(layer["steps"] for layer in layers.values()):
             return {}
         wanted = {objects.path_of(item): item for layer in layers.values() for item in layer.get("objects", [])}
+        absent = {objects.path_of(item): item for layer in layers.values() for item in layer.get("absent", [])}
         named = {each["release"]: (each, name) for name, layer in layers.items() for each in layer.get("charts", [])}
         releases = [(chart, self.state.result(name, "__gpu_seen")["settings"]) for chart, name in named.values()]
         switch = next((layer["volcano"] for layer in layers.values() if "volcano" in layer), None)
         with self.cluster() as api:
             changed = objects.apply(api, list(wanted.values()))
+            changed += objects.remove(api, list(absent.values()))
             changed += charts.deploy(api, releases, switch, self.settings["cluster_timeout"])
         return {"changed": bool(changed), "objects": changed}

@@ -6,34 +6,74 @@ from ansible.utils.display import Display
 
 from ..plugin_utils import classes, marks
 from ..plugin_utils.action import FleetAction
-from ..plugin_utils.cluster import nodes, placers, proof, service, tokens
-from ..plugin_utils.plan import outcome
+from ..plugin_utils.classes.base import NodeClass
+from ..plugin_utils.cluster import drain, nodes, occupancy, placers, plugins, proof, service, tokens
+from ..plugin_utils.cluster.api import Api
+from ..plugin_utils.cluster.patching import patch_node
+from ..plugin_utils.cuda.challenge import Challenge
+from ..plugin_utils.plan import health, outcome, sites
+from ..plugin_utils.plan.model import Host
 from ..plugin_utils.values import Data, dig
 
 
 class ActionModule(FleetAction):
     def act(self, args: Data) -> Data:
-        name, plan, settings = self.plan["node"], self.plan["verify"], self.settings
-        node_class, proving = classes.ALL.get(settings["class"]), "prove" in plan["steps"]
-        resources = plan.get("resources", {})
-        if not plan.get("measured", True):
-            resources = outcome.resources(self.host_now(), self.plan)
-        deadline = time.monotonic() + settings["proof_timeout"]
+        node_class = classes.ALL.get(self.settings["class"])
         with self.cluster() as api:
-            earlier = nodes.resource_names(api.get(f"/api/v1/nodes/{name}")) if node_class and proving else []
-            no_others = dict.fromkeys(classes.resources_among(earlier, node_class), 0)
-            proof.await_node(api, name, {**no_others, **resources}, plan.get("daemon_sets", []), deadline)
-            if node_class and dig(marks.out_of_service(api.get(f"/api/v1/nodes/{name}")), "rescaled"):
-                placers.restart_extender(api, node_class)
-            if node_class:
-                placers.await_ready(api, node_class, deadline)
-            if not proving:
-                return {}
+            return (self._try_image if args.get("only_image") else self._open)(api, self.plan["node"], node_class)
+
+    def _try_image(self, api: Api, name: str, node_class: NodeClass | None) -> Data:
+        """Not where the node is closed already, or the run is about to change how its runtime pulls."""
+        node = api.get(f"/api/v1/nodes/{name}")
+        serves = node and nodes.is_ready(node) and not marks.is_unproven(node)
+        if serves and node_class and not node_class.vendor and not self.plan["container_runtime"]["steps"]:
+            proof.try_image(api, name, self.settings["proof_image"], time.monotonic() + self.settings["proof_timeout"])
+        return {}
+
+    def _open(self, api: Api, name: str, node_class: NodeClass | None) -> Data:
+        plan, host, node = self.plan["verify"], None, api.get(f"/api/v1/nodes/{name}")
+        resources, cards, proving = plan.get("resources", {}), plan.get("cards", {}), "prove" in plan["steps"]
+        if node_class and (proving or not plan["measured"]):
+            host = self.host_now(cuda=True)
+            health.require(host, node, node_class)
+            resources, cards = outcome.resources(host, self.plan), {health.maker(host.vendor): len(host.class_cards)}
+        earlier = classes.resources_among(nodes.resource_names(node), node_class) if node_class and proving else []
+        deadline = time.monotonic() + self.settings["proof_timeout"]
+        proof.await_node(api, name, {**dict.fromkeys(earlier, 0), **resources}, plan.get("daemon_sets", []), deadline)
+        if node_class:
+            self._await_placement(api, node or {}, node_class, cards[health.maker(node_class.vendor)], deadline)
+        result: Data = {}
+        if proving:
             tokens.revoke(api, name)
-            evidence = "the node is Ready"
-            if node_class:
-                image = settings["proof_image"]
-                evidence = proof.prove(api, name, node_class, resources, image, deadline, plan["runtime_class"])
-            Display().display(f"{name}: {evidence}")
-            changed = service.put_back(api, name, self.plan["job"].get("ends_maintenance", False))
-            return {"changed": changed, "evidence": evidence}
+            found = self._prove(api, host, node_class, resources, deadline) if host and node_class else []
+            result["evidence"] = "; ".join(found) or "the node is Ready"
+            Display().display(f"{name}: {result['evidence']}")
+        counted = bool(cards) and patch_node(api, name, lambda node: marks.cards_patch(node, cards))
+        opened = proving and service.put_back(api, name, self.plan["job"].get("ends_maintenance", False))
+        return {**result, "changed": counted or opened}
+
+    def _await_placement(self, api: Api, node: Data, node_class: NodeClass, cards: int, deadline: float) -> None:
+        name, plugin = self.plan["node"], self.plan["verify"]["daemon_sets"][0]
+        plugins.await_counts(api, name, plugin, node_class.leftovers.counts, cards, deadline)
+        recounted = marks.proven_cards(node).get(health.maker(node_class.vendor), cards) != cards
+        if recounted or dig(marks.out_of_service(node), "rescaled"):
+            placers.restart_extender(api, node_class)
+        placers.await_ready(api, node_class, deadline)
+
+    def _prove(self, api: Api, host: Host, node_class: NodeClass, resources: Data, deadline: float) -> list[str]:
+        name, runtime_class = self.plan["node"], self.plan["verify"]["runtime_class"]
+        subject = proof.Subject(name, node_class, self.settings, resources, sites.memory(host)[0], runtime_class)
+        # First, since MPS keeps the cards to itself once it has had a client.
+        each_card = [self._idle_cards(api, name)] if len(host.cards) > 1 and not node_class.vendor else []
+        evidence = [proof.prove(api, subject, deadline), *each_card]
+        if node_class.vendor or self.settings["toolkit_isolation"]:
+            evidence.append(proof.prove_isolation(api, subject, deadline))
+        return evidence
+
+    def _idle_cards(self, api: Api, name: str) -> str:
+        """No class lets a pod choose its card, so these are reached from the host."""
+        task, pods = Challenge(), [pod["metadata"]["uid"] for pod in occupancy.holders(drain.pods_on(api, name))]
+        result = self.module(
+            "internal_cards", program=task.arguments, pods=pods, timeout=self.settings["proof_timeout"]
+        )
+        return task.judge_idle(result, f"on {name}")

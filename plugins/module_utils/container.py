@@ -1,47 +1,63 @@
-"""Runs nvidia-smi in a container, through the runtime's own client and with no Kubernetes."""
+"""Has containers list the cards and compute on the idle ones, through the runtime's own client."""
 
 import json
 import os
 import tempfile
 import uuid
-from typing import List
+from typing import Dict, List, NamedTuple
 
+from .cuda import idle
 from .daemons import SOCKETS
 from .machine import Facts, Machine
 
-_COMMAND = ["nvidia-smi", "-L"]
-_ENVIRONMENT = {"NVIDIA_VISIBLE_DEVICES": "all", "NVIDIA_DRIVER_CAPABILITIES": "utility"}
-# An isolating toolkit ignores the variable, and takes this mount as the request. Any other ignores the mount.
-_REQUEST = "/var/run/nvidia-container-devices/all"
-_ENV_FLAGS = ["--env={}={}".format(*pair) for pair in _ENVIRONMENT.items()]
+
+class _Job(NamedTuple):
+    command: List[str]
+    cards: List[str]
+
+    @property
+    def environment(self) -> Dict[str, str]:
+        return {"NVIDIA_VISIBLE_DEVICES": ",".join(self.cards), "NVIDIA_DRIVER_CAPABILITIES": "compute,utility"}
+
+    @property
+    def env_flags(self) -> List[str]:
+        return ["--env={}={}".format(*pair) for pair in self.environment.items()]
+
+    @property
+    def requests(self) -> List[str]:
+        """An isolating toolkit ignores the variable, and takes these mounts as the request. Others ignore them."""
+        return ["/var/run/nvidia-container-devices/" + card for card in self.cards]
 
 
 def _name() -> str:
     return "gpufleet-proof-" + uuid.uuid4().hex[:8]
 
 
-def _docker(machine: Machine, proof: Facts, timeout: int) -> Facts:
+def _docker(machine: Machine, proof: Facts, job: _Job, timeout: int) -> Facts:
     docker, image = ["docker", "--host", "unix://" + SOCKETS["docker"]], proof["image"]
     absent = bool(machine.run([*docker, "image", "inspect", image]).rc)
     if absent:
         machine.must([*docker, "pull", image], timeout)
-    options = ["--rm", "--name=" + _name(), "--network=none", "--runtime=nvidia", "--volume=/dev/null:" + _REQUEST]
-    options += [*_ENV_FLAGS, "--entrypoint=" + _COMMAND[0]]
-    return {"changed": absent, "output": machine.must([*docker, "run", *options, image, *_COMMAND[1:]], timeout).out}
+    options = ["--rm", "--name=" + _name(), "--network=none", "--runtime=nvidia", "--entrypoint=" + job.command[0]]
+    options += [*job.env_flags, *("--volume=/dev/null:" + path for path in job.requests)]
+    return {"changed": absent, "output": machine.must([*docker, "run", *options, image, *job.command[1:]], timeout).out}
 
 
-def _containerd(machine: Machine, proof: Facts, timeout: int) -> Facts:
+def _containerd(machine: Machine, proof: Facts, job: _Job, timeout: int) -> Facts:
     ctr, image = ["ctr", "--namespace", "gpufleet"], proof["image"]
     absent = image not in machine.must([*ctr, "images", "list", "--quiet"]).out.split()
     if absent:
         hosts = ["--hosts-dir", "/etc/containerd/certs.d"] if machine.exists("/etc/containerd/certs.d") else []
         machine.must([*ctr, "images", "pull", *hosts, image], timeout)
-    options = ["--rm", "--runc-binary", proof["binary"], *_ENV_FLAGS]
-    options.append("--mount=type=bind,src=/dev/null,dst={},options=bind:ro".format(_REQUEST))
-    return {"changed": absent, "output": machine.must([*ctr, "run", *options, image, _name(), *_COMMAND], timeout).out}
+    options = ["--rm", "--runc-binary", proof["binary"], *job.env_flags]
+    options += map("--mount=type=bind,src=/dev/null,dst={},options=bind:ro".format, job.requests)
+    return {
+        "changed": absent,
+        "output": machine.must([*ctr, "run", *options, image, _name(), *job.command], timeout).out,
+    }
 
 
-def _crio(machine: Machine, proof: Facts, timeout: int) -> Facts:
+def _crio(machine: Machine, proof: Facts, job: _Job, timeout: int) -> Facts:
     def crictl(*words: str) -> List[str]:
         return ["crictl", "--runtime-endpoint=unix://" + SOCKETS["cri-o"], "--timeout={}s".format(timeout), *words]
 
@@ -55,8 +71,8 @@ def _crio(machine: Machine, proof: Facts, timeout: int) -> Facts:
             "metadata": {"name": "proof"},
             "image": {"image": proof["image"]},
             "command": ["sleep", str(timeout)],
-            "envs": [{"key": key, "value": value} for key, value in _ENVIRONMENT.items()],
-            "mounts": [{"host_path": "/dev/null", "container_path": _REQUEST}],
+            "envs": [{"key": key, "value": value} for key, value in job.environment.items()],
+            "mounts": [{"host_path": "/dev/null", "container_path": path} for path in job.requests],
             "linux": on_host_network,
         },
     }
@@ -71,20 +87,24 @@ def _crio(machine: Machine, proof: Facts, timeout: int) -> Facts:
             machine.must(crictl("start", container), timeout)
             return {
                 "changed": absent,
-                "output": machine.must(crictl("exec", "--sync", container, *_COMMAND), timeout).out,
+                "output": machine.must(crictl("exec", "--sync", container, *job.command), timeout).out,
             }
         finally:
             machine.must(crictl("rmp", "--force", pod), timeout)
 
 
 def prove(machine: Machine, proof: Facts, timeout: int) -> Facts:
-    """Return what the toolkit and the container printed. `changed` says that the image had to be pulled."""
+    """Return what the toolkit and the containers printed. `changed` says that the image had to be pulled."""
     toolkit = machine.must(["nvidia-container-cli", "--version"]).out
     run = {"docker": _docker, "containerd": _containerd, "cri-o": _crio}.get(proof["runtime"])
     if run is None:
-        return {
-            "changed": False,
-            "toolkit": toolkit,
-            "output": machine.must(["nvidia-container-cli", "info"], timeout).out,
-        }
-    return dict(run(machine, proof, timeout), toolkit=toolkit)
+        listed = machine.must(["nvidia-container-cli", "info"], timeout).out
+        return dict(idle.compute(machine, proof["program"], [], timeout), changed=False, toolkit=toolkit, output=listed)
+    result = run(machine, proof, _Job(["nvidia-smi", "-L"], ["all"]), timeout)
+    devices = idle.devices(machine, [])
+    # MIG devices come only by name, and an older CDI spec knows no card by its UUID.
+    cards = devices if any(each.startswith("MIG-") for each in devices) else ["all"]
+    job = _Job(["python3", *proof["program"], *devices], cards)
+    return dict(
+        result, toolkit=toolkit, idle=devices, computed=run(machine, proof, job, timeout)["output"] if devices else ""
+    )

@@ -3,13 +3,13 @@
 
 DOCUMENTATION = r"""
 module: internal_container
-short_description: Run nvidia-smi in a container (internal)
+short_description: List the cards from a container, and compute on the idle ones (internal)
 description:
   - The action plugin of this name supplies the options, and judges what the container printed.
 author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   proof:
-    description: The C(runtime), the C(image) and the nvidia runtime's C(binary).
+    description: The C(runtime), the C(image), the nvidia runtime's C(binary), and Python's arguments as C(program).
     type: dict
     required: true
   timeout:

@@ -85,14 +85,16 @@ class FleetAction(ActionBase):
         ask |= {key: settings[f"driver_{key}"] for key in ("signing_key", "signing_certificate")}
         # Any run but status waits for what an earlier one left running on the host.
         hurry = {"smi_timeout": settings["status_timeout"]} if self.state.job == "status" else {}
-        ask["fabric" if hurry else "settle"] = True
+        ask["settle"] = not hurry
         result = self.module("gpu_node_facts", include_secrets=True, route_to=route_to, ask=ask, **hurry)
         facts = dict(result["ansible_facts"])
         # What remains in ansible_facts is the interpreter that Ansible found, which spares later tasks the search.
         return {"facts": plain(facts.pop("gpu_node")), "secrets": plain(result["secrets"]), "ansible_facts": facts}
 
     def host_now(self, route_to: str | None = None, cuda: bool = False) -> Host:
-        observation = {**self.seen, "settings": self.settings, **self.observe(self.settings, route_to, cuda=cuda)}
+        """Read the host again. Whether CUDA starts is asked only with `cuda`, and then in earnest."""
+        seen = self.observe(self.settings, route_to, cuda="start" if cuda else "skip")
+        observation = {**self.seen, "settings": self.settings, **seen}
         return self.state.host(self.subject, observation)
 
     def change_files(self, merges: list[Merge], observed: Data, daemon: Data | None) -> Data:

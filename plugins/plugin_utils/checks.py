@@ -201,6 +201,7 @@ _BY_NAME: dict[str, Check] = {
     "gpu_kubeadm_control_plane_endpoint": _endpoint,
     "gpu_scheduler_extenders": _extenders,
     "gpu_max_unavailable": _positive,
+    "gpu_expected_cards": _positive,
     "gpu_node_labels": _labels,
     "gpu_node_taints": _taints,
 }

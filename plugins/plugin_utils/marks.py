@@ -22,6 +22,8 @@ TAKEN_LABEL = "gpufleet/taken-over"
 PARKED_LABEL = "gpufleet/parked"
 # On a control plane: the extenders that its scheduler was last seen to run with.
 EXTENDERS = "gpufleet/extenders"
+# How many cards of each maker the node was last seen to serve with.
+CARDS = "gpufleet/cards"
 FORMAT = 1
 
 _NAME = r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?"
@@ -126,6 +128,16 @@ def extenders_patch(node: Data, entries: dict[str, str]) -> Data:
     return {} if told_extenders(node) == entries else {"metadata": {"annotations": {EXTENDERS: text}}}
 
 
+def proven_cards(node: Data | None) -> dict[str, int]:
+    return dict(_record(node, CARDS, {"counts": {}})["counts"])
+
+
+def cards_patch(node: Data, counts: dict[str, int]) -> Data:
+    known = proven_cards(node)
+    text = json.dumps({"format": FORMAT, "counts": {**known, **counts}}, sort_keys=True)
+    return {} if counts.items() <= known.items() else {"metadata": {"annotations": {CARDS: text}}}
+
+
 def _is_marked(node: Data) -> bool:
     return dig(node, "metadata", "annotations", MANAGED) is not None
 
@@ -202,7 +214,7 @@ def unmark_patch(node: Data) -> Data:
         return {}
     found = _record(node, MANAGED, {}).get("found", {"labels": {}, "taints": []})
     patch = class_patch(node, found["labels"], found["taints"])
-    patch.setdefault("metadata", {})["annotations"] = {MANAGED: None}
+    patch.setdefault("metadata", {})["annotations"] = {MANAGED: None, CARDS: None}
     return patch
 
 

@@ -19,6 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
 LAB_VARIABLES = ROOT / "inventories/lab/group_vars"
 SETTINGS = yaml.safe_load((LAB_VARIABLES / "all.yml").read_bytes())
 IMAGE = f"{SETTINGS['gpu_image_registry']}/library/debian:12.11-slim"
+COMPUTED = "a pod that asked for a GPU computed the right answer"
 SABOTEUR = {"ANSIBLE_CALLBACK_PLUGINS": str(ROOT / "tests/scenarios/callbacks")}
 
 _LAB = [*(["sudo"] if os.geteuid() else []), sys.executable, "-B", "-m", "lab"]
@@ -163,12 +164,38 @@ exec /opt/nvidia-container-runtime "$@"
         shell(host, f"mv /opt/nvidia-container-runtime {program}")
 
 
-def example(node_class, name=None, limits=None, sleep=False):
+@contextlib.contextmanager
+def fault(host, name):
+    shell(host, f"echo {name} >> /etc/lab/faults")
+    try:
+        yield
+    finally:
+        shell(host, f"sed -i /^{name}$/d /etc/lab/faults")
+
+
+def cards_seen(node, limits=None, **spec):
+    """Count the cards of a pod that names them all, as CUDA images do."""
+    pod = {"apiVersion": "v1", "kind": "Pod", **gpu_pod("greedy", node, 0)}
+    pod["spec"] |= {"restartPolicy": "Never", **spec}
+    pod["spec"]["containers"][0] |= {
+        "command": ["sh", "-c", "nvidia-smi -L; ls /dev"],
+        "env": [{"name": "NVIDIA_VISIBLE_DEVICES", "value": "all"}],
+        "resources": {"limits": limits or {}},
+    }
+    kubectl("create", "-f", "-", stdin=json.dumps(pod))
+    reaches("greedy", "Succeeded")
+    log = kubectl("logs", "greedy")
+    kubectl("delete", "pod", "greedy")
+    assert log.count("GPU-") == len(re.findall(r"^nvidia\d+$", log, re.M))
+    return log.count("GPU-")
+
+
+def example(node_class, name=None, limits=None, sleep=False, **spec):
     """Create a class's example pod, or a variation of it, and return its name."""
     text = (ROOT / f"examples/{node_class}.yml").read_text().replace("docker.io", SETTINGS["gpu_image_registry"])
     pod = yaml.safe_load(text)
     pod["metadata"]["name"] = name or pod["metadata"]["name"]
-    pod["spec"]["terminationGracePeriodSeconds"] = 1
+    pod["spec"] |= {"terminationGracePeriodSeconds": 1, **spec}
     container = pod["spec"]["containers"][0]
     container["resources"]["limits"] = container["resources"]["limits"] if limits is None else limits
     container["command"] = ["sleep", "3600"] if sleep else container["command"]

@@ -7,6 +7,7 @@ import pytest
 
 from tests.scenarios import watch
 from tests.scenarios.harness import (
+    COMPUTED,
     IMAGE,
     assert_same,
     deploy,
@@ -126,7 +127,7 @@ def test_x06_a_reboot_needs_a_module_for_the_next_kernel(fleet):
     boot = shell("gpu1", "cat /proc/sys/kernel/random/boot_id; touch /boot/vmlinuz-9.9.9")
     maintenance(fleet, "gpu1", "back", "fails", **reboot).says("kernel 9.9.9, which has no module")
     shell("gpu1", "rm /boot/vmlinuz-9.9.9")
-    maintenance(fleet, "gpu1", "back", **reboot).says("saw GPU 0")
+    maintenance(fleet, "gpu1", "back", **reboot).says(COMPUTED)
     assert (shell("gpu1", "cat /proc/sys/kernel/random/boot_id") == boot, out_of_service("gpu1")) == (False, None)
     eventually(lambda: running("train"))
 
@@ -138,6 +139,7 @@ def exporter(name, tolerations):
         "image": IMAGE,
         "command": ["sh", "-c", "exec sleep 3600 < /dev/nvidiactl"],
         "env": [{"name": "NVIDIA_VISIBLE_DEVICES", "value": "all"}],
+        "securityContext": {"capabilities": {"add": ["SYS_ADMIN"]}},
     }
     pod = {
         "nodeSelector": {"classify": "nvidia-gpu-plugin"},

@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.scenarios.harness import IMAGE, SETTINGS, shell
+from tests.scenarios.harness import IMAGE, SETTINGS, fault, shell
 
 HOSTS = ("gpu1", "gpu2", "plain1")
 DAEMON_JSON = "/etc/docker/daemon.json"
@@ -62,7 +62,13 @@ def test_a_container_keeps_running_through_the_change(fleet):
 
 
 def test_a_second_run_changes_nothing(fleet):
-    fleet.changes_nothing(HOSTS).says("a container under docker saw 2 card(s)")
+    fleet.changes_nothing(HOSTS).says("docker saw 2 card(s); 2 idle card(s) computed the right answer in a container")
+
+
+def test_a_card_that_computes_wrongly_fails_and_so_does_an_image_with_no_python(fleet):
+    with fault("gpu1", "wrong-result"):
+        outcome = fleet.fails(gpu_proof_image="{{ '" + IMAGE + "' if inventory_hostname == 'gpu2' else '' }}")
+    outcome.says("in a container, computed a wrong result", f"gpu_proof_image is {IMAGE}, which can't run the proof")
 
 
 def test_a_config_that_the_daemon_rejects_at_start_is_taken_back(fleet):

@@ -1,6 +1,6 @@
 """Real dnf, signed rpm repositories and firewalld, through to a proven node."""
 
-from tests.scenarios.harness import get, shell, taints
+from tests.scenarios.harness import COMPUTED, get, shell, taints
 
 HOSTS = ("cp1", "el1")
 
@@ -12,7 +12,7 @@ def test_enforcing_selinux_stops_the_run_before_any_change(fleet):
 
 
 def test_it_joins_and_serves(fleet):
-    fleet.inventory("cp1", "el1 gpu_class=exclusive gpu_kubeadm_selinux=permissive").succeeds().says("saw GPU 0")
+    fleet.inventory("cp1", "el1 gpu_class=exclusive gpu_kubeadm_selinux=permissive").succeeds().says(COMPUTED)
     node = get("node", "el1")
     assert (node["status"]["allocatable"]["nvidia.com/gpu"], taints(node)) == ("1", [])
     assert shell("el1", "getenforce; grep ^SELINUX= /etc/selinux/config").split() == [
@@ -31,7 +31,7 @@ def test_a_second_run_changes_nothing(fleet):
 
 def test_an_update_of_the_system_does_not_move_the_toolkit(fleet):
     outcome = fleet.succeeds("--limit", "el1", gpu_toolkit_version="1.19.1", gpu_allow_drain=True)
-    outcome.says("replacing 1.20.0", "saw GPU 0")
+    outcome.says("replacing 1.20.0", COMPUTED)
     offered = shell("el1", "dnf --quiet check-update", check=False)
     assert "kernel-core" in offered
     assert "nvidia" not in offered

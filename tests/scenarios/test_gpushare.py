@@ -46,7 +46,7 @@ def test_a_partial_set_of_control_planes_is_refused(fleet):
 
 def test_the_class_playbook_tells_every_scheduler_and_a_later_control_plane_gets_the_same(fleet):
     outcome = fleet.succeeds("--limit", "!cp3", playbook="playbooks/gpushare.yml", gpu_gpushare_inspect=True)
-    outcome.says("saw GPU 0: Tesla P4")
+    outcome.says("computed the right answer on Tesla P4")
     assert offers("share1") == {MEMORY: 7, "aliyun.com/gpu-count": 1}
     shell("cp2", "test -x /usr/local/bin/kubectl-inspect-gpushare")
     key = shell("cp1", "cat /etc/kubernetes/pki/ca.key").splitlines()[1]

@@ -4,7 +4,19 @@ import re
 
 import pytest
 
-from tests.scenarios.harness import eventually, example, example_runs, get, held, kubectl, offers, ours, reaches, shell
+from tests.scenarios.harness import (
+    COMPUTED,
+    eventually,
+    example,
+    example_runs,
+    get,
+    held,
+    kubectl,
+    offers,
+    ours,
+    reaches,
+    shell,
+)
 
 pytestmark = pytest.mark.long
 
@@ -35,7 +47,7 @@ def test_a_layout_is_checked_against_the_card_before_it_has_a_driver(fleet):
 
 def test_a_bare_host_is_split_and_serves(fleet):
     first = {"gpu_mig_layout": "4x1g.5gb, 3g.20gb", "gpu_metrics": True, "gpu_driver_version": "570.211.01"}
-    fleet.succeeds(playbook="mig", **first).says("saw MIG 1g.5gb")
+    fleet.succeeds(playbook="mig", **first).says("MIG 1g.5gb, held to 4864 MiB")
     assert offers("gpu2") == {SMALL: 4, HALF: 1}
     example_runs("mig", "gpu2", "MIG-")
     assert "DCGM_FI_DEV" in scraped()
@@ -49,7 +61,7 @@ def test_a_bare_host_is_split_and_serves(fleet):
 
 def test_another_layout_needs_a_drain(fleet):
     fleet.refuses(HOSTS, gpu_mig_layout="2x3g.20gb").says("split the cards anew", "gpu_allow_drain")
-    fleet.succeeds(gpu_mig_layout="2x3g.20gb", gpu_allow_drain=True).says("saw MIG 3g.20gb")
+    fleet.succeeds(gpu_mig_layout="2x3g.20gb", gpu_allow_drain=True).says("MIG 3g.20gb, held to")
     assert (offers("gpu2"), devices()) == ({HALF: 2}, ["3g.20gb"] * 2)
 
 
@@ -65,7 +77,7 @@ def test_the_host_restores_it_at_boot_by_itself(fleet):
 def test_a_new_driver_parks_the_exporter_and_keeps_the_layout(fleet):
     before = exporters()[0]["metadata"]["uid"]
     change = {"gpu_driver_version": "580.178.04", "gpu_mig_layout": "7g.40gb", "gpu_metrics": False}
-    fleet.succeeds(playbook="upgrade_driver", **change).says("saw MIG 3g.20gb")
+    fleet.succeeds(playbook="upgrade_driver", **change).says("MIG 3g.20gb, held to")
     assert (devices(), exporters()[0]["metadata"]["uid"] == before) == (["3g.20gb"] * 2, False)
 
 
@@ -74,7 +86,7 @@ def test_a_mode_that_stays_pending_fails_the_run_and_the_next_leaves_nothing(fle
     shell("gpu2", "echo no-reset >> /etc/lab/faults")
     fleet.fails(*NODE, **switch).says("did not take their layout", "Reboot the host")
     shell("gpu2", "sed -i /no-reset/d /etc/lab/faults")
-    fleet.succeeds(*NODE, **switch).says("saw GPU 0")
+    fleet.succeeds(*NODE, **switch).says(COMPUTED)
     assert (offers("gpu2"), devices()) == ({"nvidia.com/gpu.shared": 4}, [])
     assert shell("gpu2", "nvidia-smi --query-gpu=mig.mode.current --format=csv,noheader") == "Disabled\n"
     assert shell("gpu2", OUR_FILES) == ""
@@ -88,7 +100,7 @@ def test_a_switch_in_that_fails_can_be_backed_out_of(fleet):
     shell("gpu2", "echo no-reset >> /etc/lab/faults")
     fleet.fails(*NODE, playbook="switch_class", gpu_new_class="mig", gpu_mig_layout="7x1g.5gb").says("Reboot the host")
     shell("gpu2", "sed -i /no-reset/d /etc/lab/faults")
-    fleet.succeeds(*NODE, gpu_class="time_slicing").says("no longer have the cards split", "saw GPU 0")
+    fleet.succeeds(*NODE, gpu_class="time_slicing").says("no longer have the cards split", COMPUTED)
     assert shell("gpu2", OUR_FILES) == ""
 
 

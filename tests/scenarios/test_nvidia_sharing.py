@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.scenarios.harness import example_runs, get, kubectl, offers, shell
+from tests.scenarios.harness import COMPUTED, example_runs, get, kubectl, offers, shell
 
 pytestmark = pytest.mark.long
 
@@ -48,7 +48,7 @@ def test_other_replicas_need_consent_and_so_does_another_class(fleet):
 
 def test_other_values_upgrade_the_release(fleet):
     values = {"resources": {"requests": {"cpu": "9m"}}}
-    fleet.succeeds("--limit", "gpu2", gpu_device_plugin_values=values, gpu_allow_drain=True).says("saw GPU 0")
+    fleet.succeeds("--limit", "gpu2", gpu_device_plugin_values=values, gpu_allow_drain=True).says(COMPUTED)
     assert (
         kubectl("get", "pods", "-n", "kube-system", "-l", "gpufleet/plugin=mps-2", "-o", "yaml").count("cpu: 7m") == 0
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.scenarios.harness import ROOT, example_runs, get, lab, offers, shell
+from tests.scenarios.harness import ROOT, example, example_runs, get, lab, offers, shell
 
 pytestmark = [
     pytest.mark.long,
@@ -33,9 +33,18 @@ def build(fleet, version, node_class, **variables):
 
 
 def test_1_18_takes_its_extender_from_a_policy_file(fleet):
-    assert "--policy-config-file=/etc/kubernetes/scheduler-policy.json" in build(fleet, "1.18.8", "gpushare")
+    flags = build(fleet, "1.18.8", "gpushare", gpu_toolkit_isolation=False)
+    assert "--policy-config-file=/etc/kubernetes/scheduler-policy.json" in flags
     assert json.loads(shell("cp1", "cat /etc/kubernetes/scheduler-policy.json"))["kind"] == "Policy"
     assert offers("share1")["aliyun.com/gpu-mem"] == 7
+
+
+def test_1_18_cannot_isolate_gpushare_and_status_names_the_pod_that_is_too_new_for_it(fleet):
+    fleet.refuses(["share1"], **VARIABLES).says("does not serve that API", "gpu_toolkit_isolation=false")
+    name = example("gpushare", enableServiceLinks=False)
+    outcome = fleet.status(**VARIABLES, gpu_toolkit_isolation=False)[0]
+    outcome.says(f"The pod default/{name} can't start", "spec.enableServiceLinks")
+    assert "nodeName" not in get("pod", name)["spec"]
 
 
 def test_1_23_runs_gpu_manager_under_runc(fleet):

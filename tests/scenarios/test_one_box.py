@@ -18,7 +18,7 @@ def test_an_installer_that_exits_0_without_dkms_is_not_believed(fleet):
 def test_an_init_that_failed_midway_is_finished(fleet):
     bad = {"etcd": {"local": {"imageTag": "3.5.16-0", "extraArgs": [{"name": "no-such-flag", "value": "1"}]}}}
     fleet.fails(gpu_kubeadm_cluster_config=bad, gpu_kubeadm_timeout=30).says("kubeadm init", "Nothing was reset")
-    fleet.succeeds().says("finish creating a Kubernetes 1.34.3 cluster", "saw GPU 0: NVIDIA L4")
+    fleet.succeeds().says("finish creating a Kubernetes 1.34.3 cluster", "computed the right answer on NVIDIA L4")
 
 
 def test_the_box_serves_and_a_second_run_changes_nothing(fleet):

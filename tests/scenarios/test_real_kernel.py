@@ -145,6 +145,7 @@ def test_dkms_builds_and_signs_the_module_for_a_new_kernel_by_itself(guest):
 def test_the_driver_is_up_after_a_reboot_into_the_new_kernel(guest):
     guest.reboot()
     guest.assert_driver_runs_on(guest.kernels[1])
+    guest.shell("modprobe nvidia_uvm")  # as the first program that uses CUDA does
     assert guest.converge().changed == {"guest": 0}
 
 

@@ -1,14 +1,13 @@
 """Changes to nodes that run jobs: consent, proof, rollback, and half-joined states."""
 
-import json
-
 import pytest
 
 from tests.scenarios.harness import (
+    COMPUTED,
+    cards_seen,
     deploy,
     eventually,
     get,
-    gpu_pod,
     kubectl,
     loaded,
     no_containers_under,
@@ -78,7 +77,9 @@ def test_another_driver_needs_consent_and_respects_a_budget(fleet):
     assert set(get("node", "gpu1")["spec"]) <= {"podCIDR", "podCIDRs"}
 
     kubectl("delete", "poddisruptionbudget", "train")
-    fleet.succeeds("--limit", "gpu1", gpu_allow_drain=True, gpu_driver_version="570.211.01").says("saw GPU 0: Tesla T4")
+    fleet.succeeds("--limit", "gpu1", gpu_allow_drain=True, gpu_driver_version="570.211.01").says(
+        "computed the right answer on Tesla T4"
+    )
     assert "570.211.01" in shell("gpu1", "cat /proc/driver/nvidia/version")
     kubectl("rollout", "status", "deployment/train", "--timeout=120s")
 
@@ -108,16 +109,10 @@ def test_packages_that_fail_their_proof_are_put_back(fleet):
 
 
 def test_with_a_runtime_class_and_isolation_only_a_pod_that_asks_sees_a_card(fleet):
-    fleet.succeeds(gpu_runtime_default=False, gpu_toolkit_isolation=True, gpu_allow_drain=True).says("saw GPU 0")
+    fleet.succeeds(gpu_runtime_default=False, gpu_allow_drain=True).says(COMPUTED)
     assert 'default_runtime_name = "runc"' in shell("gpu2", f"cat {CONFIG}")
-    for name, count in (("greedy", 0), ("honest", 1)):
-        pod = {"apiVersion": "v1", "kind": "Pod", **gpu_pod(name, "gpu2", count)}
-        pod["spec"]["runtimeClassName"] = "nvidia"
-        pod["spec"]["containers"][0]["env"] = [{"name": "NVIDIA_VISIBLE_DEVICES", "value": "all"}]
-        kubectl("create", "-f", "-", stdin=json.dumps(pod))
-        kubectl("wait", "--for=condition=Ready", f"pod/{name}", "--timeout=120s")
-        assert kubectl("exec", name, "--", "sh", "-c", "nvidia-smi -L || :").count("GPU-") == count
-    kubectl("delete", "pod", "greedy", "honest")
+    for count in (0, 1):
+        assert cards_seen("gpu2", {"nvidia.com/gpu": count}, runtimeClassName="nvidia") == count
     fleet.succeeds()
     assert 'default_runtime_name = "nvidia"' in shell("gpu2", f"cat {CONFIG}")
 
@@ -125,6 +120,7 @@ def test_with_a_runtime_class_and_isolation_only_a_pod_that_asks_sees_a_card(fle
 def test_a_node_that_fails_its_proof_takes_no_workloads_and_an_admins_cordon_stays(fleet):
     kubectl("cordon", "gpu2")
     shell("gpu2", "systemctl stop kubelet")
+    eventually(lambda: "node.kubernetes.io/unreachable" in taints(get("node", "gpu2")))
     outcome = fleet.fails("--limit", "gpu2", gpu_proof_image="registry.example.test/absent:1", gpu_proof_timeout=30)
     outcome.says("a pod that asked for one GPU failed")
     assert "gpufleet/unproven" in taints(get("node", "gpu2"))
@@ -135,7 +131,7 @@ def test_a_node_that_fails_its_proof_takes_no_workloads_and_an_admins_cordon_sta
 
 def test_a_deleted_node_registers_again(fleet):
     kubectl("delete", "node", "gpu2")
-    fleet.succeeds("--limit", "gpu2").says("registers the missing node gpu2", "saw GPU 0")
+    fleet.succeeds("--limit", "gpu2").says("registers the missing node gpu2", COMPUTED)
     assert get("node", "gpu2")["status"]["allocatable"]["nvidia.com/gpu"] == "1"
 
 
@@ -143,7 +139,7 @@ def test_a_host_that_was_reset_joins_again(fleet):
     ca = shell("gpu2", "cat /etc/kubernetes/pki/ca.crt")
     shell("gpu2", "kubeadm reset --force && cat > /etc/kubernetes/pki/ca.crt", stdin=ca)
     eventually(lambda: "node.kubernetes.io/unreachable" in taints(get("node", "gpu2")))
-    fleet.succeeds("--limit", "gpu2").says("taking over its old Node", "saw GPU 0")
+    fleet.succeeds("--limit", "gpu2").says("taking over its old Node", COMPUTED)
     assert "gpufleet/unproven" not in taints(get("node", "gpu2"))
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from tests.scenarios import watch
 from tests.scenarios.harness import (
+    COMPUTED,
     SETTINGS,
     deploy,
     eventually,
@@ -50,7 +51,7 @@ def test_f27_x10_a_node_with_pods_goes_through_four_classes_and_back(fleet):
     }
     for new, resources in expected.items():
         before = running("web")
-        switch(fleet, "volc1", new).says("saw GPU 0", "The inventory still has gpu_class=exclusive")
+        switch(fleet, "volc1", new).says(COMPUTED, "The inventory still has gpu_class=exclusive")
         assert offers("volc1") == resources
         eventually(lambda before=before: running("web") not in ([], before))
         example_runs(new, "volc1")
@@ -83,7 +84,7 @@ def test_another_unit_drains_and_restarts_the_extender(fleet):
     before = extender()
     change = {"gpu_class": "gpushare", "gpu_gpushare_unit": "MiB"}
     fleet.refuses(["share1"], "--limit", "share1", **change).says("from GiB to MiB", "gpu_allow_drain")
-    fleet.succeeds("--limit", "share1", gpu_allow_drain=True, **change).says("another amount of memory", "saw GPU 0")
+    fleet.succeeds("--limit", "share1", gpu_allow_drain=True, **change).says("another amount of memory", COMPUTED)
     assert (offers("share1")[MEMORY], extender() == before) == (7982, False)
 
 
@@ -93,14 +94,15 @@ def test_a_class_goes_only_when_no_node_has_it_and_its_entry_before_its_extender
     output = fleet.succeeds("--limit", "share1", playbook="remove_node", gpu_confirm="share1", **retired).output
     assert output.index("Tell this scheduler") < output.index("Remove what the classes")
     assert MEMORY not in shell("cp1", "cat /etc/kubernetes/scheduler-config.yaml")
-    kinds = "daemonsets,services,configmaps,serviceaccounts,clusterroles,clusterrolebindings"
+    kinds = "daemonsets,services,configmaps,secrets,serviceaccounts,clusterroles,clusterrolebindings"
+    kinds += ",mutatingadmissionpolicies,mutatingadmissionpolicybindings"
     left = [name for name in kubectl("get", kinds, "-n", "kube-system", "-o", "name").split() if "gpufleet" in name]
     assert left == ["daemonset.apps/gpufleet-exclusive"]
     assert "share1" not in kubectl("get", "nodes")
 
 
 def test_a_removed_node_joins_again(fleet):
-    fleet.succeeds("--limit", "share1").says("join the cluster as share1", "saw GPU 0")
+    fleet.succeeds("--limit", "share1").says("join the cluster as share1", COMPUTED)
     assert offers("share1") == {GPU: 1}
 
 
@@ -131,6 +133,8 @@ def test_takeover_goes_one_node_at_a_time_and_pods_keep_running(fleet, install):
         return {pod["spec"]["nodeName"]: pod["metadata"]["uid"] for pod in pods}
 
     kubectl("delete", "daemonset", "theirs", "--ignore-not-found", "--cascade=foreground")
+    as_it_is = {"gpu_toolkit_isolation": False}  # a cluster that was built by hand has none
+    fleet.succeeds(gpu_allow_drain=True, **as_it_is)
     kubectl("label", "nodes", "--all", "gpufleet/class-", "gpufleet/taken-over-")
     kubectl("annotate", "nodes", "--all", "gpufleet/managed-")
     eventually(lambda: not get("pods", "-A", "-l", "gpufleet/plugin")["items"])
@@ -142,10 +146,11 @@ def test_takeover_goes_one_node_at_a_time_and_pods_keep_running(fleet, install):
     assert fleet.status(gpu_class="")[1]["volc1"]["state"] == "ok"
 
     fleet.refuses(["volc1"]).says(f"default/theirs ({owner})", "gpu_takeover=true")
+    fleet.refuses(["volc1"], gpu_takeover=True).says("the pods that hold a card (default/train-")
     watch.start()
-    fleet.succeeds("--limit", "volc1", gpu_takeover=True).says("nothing was evicted")
+    fleet.succeeds("--limit", "volc1", gpu_takeover=True, **as_it_is).says("nothing was evicted")
     assert theirs() == {"share1": plugins["share1"]}
-    fleet.succeeds(gpu_takeover=True)
+    fleet.succeeds(gpu_takeover=True, **as_it_is)
     assert watch.plugins_in_turn(watch.stop(), "volc1") == ["theirs-", "exclusive"]
     assert (running("train"), theirs(), offers("volc1"), out_of_service("volc1")) == (job, {}, {GPU: 1}, None)
-    fleet.changes_nothing(HOSTS)
+    fleet.changes_nothing(HOSTS, **as_it_is)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.scenarios.harness import example, example_runs, held, kubectl, offers, ours, reaches, shell
+from tests.scenarios.harness import COMPUTED, example, example_runs, held, kubectl, offers, ours, reaches, shell
 
 pytestmark = pytest.mark.long
 
@@ -39,7 +39,7 @@ def test_status_shows_the_pods_and_a_card_without_its_driver(fleet):
 
 
 def test_a_host_with_both_makers_cards_changes_sides(fleet):
-    fleet.succeeds("--limit", "intel1", gpu_class="exclusive", gpu_allow_drain=True).says("saw GPU 0")
+    fleet.succeeds("--limit", "intel1", gpu_class="exclusive", gpu_allow_drain=True).says(COMPUTED)
     assert offers("intel1") == {"nvidia.com/gpu": 1}
     fleet.succeeds("--limit", "intel1", playbook="switch_class", gpu_new_class="intel").says("saw /dev/dri/renderD")
     assert offers("intel1") == {INTEL: 1}

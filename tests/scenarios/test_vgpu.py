@@ -2,7 +2,19 @@
 
 import pytest
 
-from tests.scenarios.harness import example, example_runs, get, held, kubectl, offers, ours, reaches, shell
+from tests.scenarios.harness import (
+    COMPUTED,
+    cards_seen,
+    example,
+    example_runs,
+    get,
+    held,
+    kubectl,
+    offers,
+    ours,
+    reaches,
+    shell,
+)
 
 pytestmark = pytest.mark.long
 
@@ -21,7 +33,8 @@ def assert_cleared(node):
 
 
 def test_hami_serves_its_pods_and_leaves_the_others_alone(fleet):
-    fleet.succeeds().says("install HAMi's chart 2.10.0")
+    fleet.succeeds().says("install HAMi's chart 2.10.0", "on Tesla T4, held to 1024 MiB")
+    assert (cards_seen("gpu1"), cards_seen("gpu1", {VGPU: 1})) == (0, 1)
     assert (offers("gpu1"), offers("volc1")) == ({VGPU: 20}, {"nvidia.com/gpu": 1})
     example_runs("hami", "gpu1")
     example_runs("exclusive", "volc1")
@@ -38,11 +51,20 @@ def test_status_shows_the_shares_and_a_full_node_is_proven_by_its_pods(fleet):
     kubectl("delete", "pods", "small", "whole")
 
 
+def test_a_limit_that_is_not_enforced_fails_the_proof(fleet):
+    library = "/usr/local/vgpu/libvgpu.so"
+    shell("gpu1", f"cp {library} /root/; : > {library}")
+    kubectl("taint", "node", "gpu1", "gpufleet/unproven:NoSchedule")
+    fleet.fails("--limit", "gpu1").says("is not held to its 1024 MiB")
+    shell("gpu1", f"cp /root/libvgpu.so {library}")
+    fleet.succeeds("--limit", "gpu1")
+
+
 def test_a_lost_scheduler_comes_back_and_other_shares_need_a_drain(fleet):
     kubectl("delete", "deployment", "gpufleet-hami-scheduler", "-n", "kube-system")
     assert fleet.status()[1]["gpu1"]["fault"]["evidence"] == "hami-scheduler is not deployed"
     fleet.refuses(["gpu1"], gpu_hami_shares=4).says("gpu_allow_drain")
-    fleet.succeeds(gpu_hami_shares=4, gpu_allow_drain=True).says("saw GPU 0")
+    fleet.succeeds(gpu_hami_shares=4, gpu_allow_drain=True).says(COMPUTED)
     assert offers("gpu1") == {VGPU: 8}
     fleet.changes_nothing(["gpu1"])
 
@@ -51,9 +73,9 @@ def test_volcano_and_its_vgpu_are_refused_together_and_there_is_a_way_across(fle
     switch(fleet, "volc1", "volcano")
     for node in ("gpu1", "volc1"):
         switch(fleet, node, "volcano_vgpu", "fails").says("exits if it serves both", "gpu_remove_classes")
-    switch(fleet, "volc1", "hami").says("saw GPU 0")
+    switch(fleet, "volc1", "hami").says(COMPUTED)
     switch(fleet, "gpu1", "volcano_vgpu", "fails").says("Run with gpu_remove_classes=volcano")
-    switch(fleet, "gpu1", "volcano_vgpu", gpu_remove_classes="volcano").says("saw GPU 0")
+    switch(fleet, "gpu1", "volcano_vgpu", gpu_remove_classes="volcano").says(COMPUTED)
     assert offers("gpu1") == {
         f"volcano.sh/vgpu-{k}": n for k, n in {"number": 20, "memory": 30720, "cores": 200}.items()
     }
@@ -63,9 +85,10 @@ def test_volcano_and_its_vgpu_are_refused_together_and_there_is_a_way_across(fle
 def test_volcano_vgpu_serves_its_pods_in_any_unit(fleet):
     fleet.inventory("cp1", "gpu1 gpu_class=volcano_vgpu", "volc1 gpu_class=hami")
     example_runs("volcano_vgpu", "gpu1")
+    assert cards_seen("gpu1") == 0
     fleet.changes_nothing(HOSTS)
     change = {"gpu_volcano_vgpu_memory_factor": 10, "gpu_allow_drain": True}
-    fleet.succeeds(playbook="volcano_vgpu", **change).says("vgpu-memory means another amount", "saw GPU 0")
+    fleet.succeeds(playbook="volcano_vgpu", **change).says("vgpu-memory means another amount", COMPUTED)
     name = example("volcano_vgpu", sleep=True)
     reaches(name, "Running")
     assert "CUDA_DEVICE_MEMORY_LIMIT_0=10240m" in kubectl("exec", name, "--", "env")

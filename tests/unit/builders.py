@@ -8,6 +8,7 @@ from datetime import datetime
 from ansible_collections.gpufleet.k8s.plugins.module_utils import cards
 from ansible_collections.gpufleet.k8s.plugins.module_utils.facts.system import SERVICES
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils import classes, marks, settings
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.classes import workloads
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import identity
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster.snapshot import Snapshot
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import host as host_planner
@@ -36,6 +37,12 @@ options = {SystemdCgroup = true}
 runtime_type = "io.containerd.runc.v2"
 options = {SystemdCgroup = true, BinaryName = "/usr/bin/nvidia-container-runtime"}
 """
+ISOLATING = """accept-nvidia-visible-devices-envvar-when-unprivileged = false
+accept-nvidia-visible-devices-as-volume-mounts = true
+[nvidia-container-runtime.modes.cdi]
+annotation-prefixes = []
+"""
+RUNTIME_CLASS = {"/apis/node.k8s.io/v1/runtimeclasses/nvidia": workloads.runtime_class("1.33.5")}
 CGROUPFS = {
     "config": CONVERGED_CONFIG.replace("true", "false"),
     "runtime__containerd__loaded__systemd_cgroup": {"runc": False, "nvidia": False},
@@ -81,8 +88,13 @@ def other_card(vendor, driver, **changes):
     return {**fixed, "vendor": vendor, "driver": driver, **changes}
 
 
-def gpu(memory=15360, mig=False):
-    return {"uuid": "GPU-1", "bus_id": "01", "memory_mib": memory, "mig": mig}
+def gpu(memory=15360, mig=False, **changes):
+    sound = {"uuid": "GPU-1", "bus_id": "01", "compute_mode": "Default", "needs_reset": False}
+    return {**sound, "memory_mib": memory, "mig": mig, **changes}
+
+
+def cuda_init(code, name=""):
+    return {"function": "cuInit", "code": code, "name": name}
 
 
 def holder(place, name="python", unit=""):
@@ -169,6 +181,7 @@ def _bare_facts(name):
             "library": "",
             "module_type": "",
             "smi": {"gpus": [], "error": "the nvidia module is not loaded"},
+            "cuda": None,
             "dkms": dkms(),
             "runfile": False,
             "staged": [],
@@ -244,6 +257,7 @@ def working_driver(version=DRIVER):
         "driver__on_disk": version,
         "driver__library": version,
         "driver__smi": {"gpus": [gpu()], "error": ""},
+        "driver__cuda": cuda_init(0),
         "driver__dkms": dkms(version),
         "driver__runfile": True,
         "driver__module_type": "proprietary",
@@ -268,6 +282,7 @@ def serving(name="gpu1", variables=None, **changes):
     healthy = {
         **working_driver(),
         "config": CONVERGED_CONFIG,
+        "toolkit_config": ISOLATING,
         "system__sysctls": dict.fromkeys(SYSCTLS, "1"),
         **WORKING_TOOLKIT,
         **running("containerd", "1.7.24", {"default": "nvidia", "systemd_cgroup": {"runc": True, "nvidia": True}}),
@@ -284,9 +299,14 @@ def serving(name="gpu1", variables=None, **changes):
     return bare(name, variables, **{**healthy, **changes})
 
 
+def proven_with(count, maker="NVIDIA"):
+    return {marks.CARDS: json.dumps({"format": 1, "counts": {maker: count}})}
+
+
 def node(name="gpu1", ready=True, gpus=1, **changes):
     record = json.dumps({"format": 1, "labels": sorted(EXCLUSIVE.labels), "taints": []})
-    metadata = {"name": name, "uid": f"uid-{name}", "labels": EXCLUSIVE.labels, "annotations": {marks.MANAGED: record}}
+    annotations = {marks.MANAGED: record, **proven_with(1)}
+    metadata = {"name": name, "uid": f"uid-{name}", "labels": EXCLUSIVE.labels, "annotations": annotations}
     status = {
         "conditions": [{"type": "Ready", "status": str(ready), "message": "no network"}],
         "allocatable": {GPU: str(gpus)},
@@ -296,7 +316,7 @@ def node(name="gpu1", ready=True, gpus=1, **changes):
 
 
 def deployed(item):
-    generation = {"deprecated.daemonset.template.generation": "1"}
+    generation = {**item["metadata"].get("annotations", {}), "deprecated.daemonset.template.generation": "1"}
     status = dict.fromkeys(["currentNumberScheduled", "updatedNumberScheduled", "numberReady"], 1)
     return changed(item, {"metadata__annotations": generation, "status": status})
 
@@ -316,7 +336,7 @@ def plugin_pod(node_name="gpu1", generation="1", owner="gpufleet-exclusive"):
             "labels": labels,
             "ownerReferences": owners,
         },
-        "spec": {"nodeName": node_name},
+        "spec": {"nodeName": node_name, "containers": [{"image": "plugin", "env": [workloads.BY_MOUNTS]}]},
         "status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]},
     }
 
@@ -330,6 +350,7 @@ def cluster(*nodes, **changes):
         "nodes": by_name,
         "daemon_sets": changes["daemon_sets"] if "daemon_sets" in changes else [daemon_set()],
         "plugin_pods": {name: [plugin_pod(name)] for name in by_name},
+        "fetch": RUNTIME_CLASS.get,
     }
     return target.existing(Snapshot(**{**fields, **changes}))
 

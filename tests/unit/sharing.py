@@ -6,12 +6,26 @@ from dataclasses import replace
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils import marks
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster.objects import path_of
 
-from tests.unit.builders import T4, card, changed, cluster, deployed, gpu, node, plan, plugin_pod, serving
+from tests.unit.builders import (
+    RUNTIME_CLASS,
+    T4,
+    card,
+    changed,
+    cluster,
+    deployed,
+    gpu,
+    node,
+    plan,
+    plugin_pod,
+    proven_with,
+    serving,
+)
 
-IMAGES = {
-    f"gpu_{name}_image": f"registry.example/{name}:1"
-    for name in ("gpushare_plugin", "gpushare_extender", "volcano_plugin", "manager_plugin")
-}
+OWN_VOLCANO = {"gpu_volcano_plugin_image": "registry.example/volcano_plugin:1"}
+IMAGES = {"gpu_manager_plugin_image": "registry.example/manager_plugin:1"}
+POLICIES = "/apis/admissionregistration.k8s.io"
+VALIDATING = {f"{POLICIES}/v1": {"resources": [{"kind": "ValidatingAdmissionPolicy"}]}}
+MUTATING = {**VALIDATING, f"{POLICIES}/v1beta1": {"resources": [{"kind": "MutatingAdmissionPolicy"}]}}
 DAEMON_SETS = "/apis/apps/v1/namespaces/kube-system/daemonsets"
 UNLABELLED = {"metadata__labels": {}, "metadata__annotations": {}}
 
@@ -19,12 +33,18 @@ UNLABELLED = {"metadata__labels": {}, "metadata__annotations": {}}
 def sharing(node_class, variables=None, memory=(15360,), device=T4, name="gpu1", **facts):
     """A host that has joined, with a working driver."""
     cards = {"cards": [card(device, "nvidia")] * len(memory), "driver__smi__gpus": list(map(gpu, memory))}
+    cards |= {"toolkit_config": ""} if node_class in ("gpushare", "volcano") else {}
     return serving(name, {"gpu_class": node_class, **IMAGES, **(variables or {})}, **{**cards, **facts})
 
 
-def fresh(*others, objects=None, **changes):
-    """A cluster with nothing of ours in it."""
-    fields = {"daemon_sets": [], "plugin_pods": {}, "fetch": (objects or {}).get, **changes}
+def fresh(*others, objects=None, served=MUTATING, **changes):
+    """A cluster with no class of ours in it."""
+    fields = {
+        "daemon_sets": [],
+        "plugin_pods": {},
+        "fetch": {**served, **RUNTIME_CLASS, **(objects or {})}.get,
+        **changes,
+    }
     return cluster(node(**UNLABELLED), *others, **fields)
 
 
@@ -40,10 +60,14 @@ def converged(host, where=None):
     layer, labels = result["device_plugin"], result["node_class"]["labels"]
     objects = {path_of(each): deployed(each) for each in layer["objects"]}
     record = json.dumps({"format": 1, "labels": sorted(labels), "taints": []})
+    ((maker, cards),) = result["verify"]["cards"].items()
+    counts = dict.fromkeys(host.node_class.leftovers.counts, cards)
     state = {
         "metadata__labels": labels,
-        "metadata__annotations": {marks.MANAGED: record},
-        "status__allocatable": {name: str(count) for name, count in result["verify"]["resources"].items()},
+        "metadata__annotations": {marks.MANAGED: record, **proven_with(cards, maker)},
+        "status__allocatable": {
+            name: str(count) for name, count in {**result["verify"]["resources"], **counts}.items()
+        },
     }
     snapshot = replace(
         where.snapshot,

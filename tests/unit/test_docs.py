@@ -39,5 +39,7 @@ def test_the_readme_lists_every_page():
 @pytest.mark.parametrize("name", classes.ALL)
 def test_a_class_has_its_playbook_example_and_rows(name):
     assert f"__gpu_only_class: {name}\n" in read(f"playbooks/{name}.yml")
-    assert all(resource in read(f"examples/{name}.yml") for resource in classes.ALL[name].proof_request)
+    node_class = classes.ALL[name]
+    asked = node_class.proof.request(settings.read({}.get)[0]) or [node_class.registered[0].rstrip("*")]
+    assert all(resource in read(f"examples/{name}.yml") for resource in asked)
     assert all(f"\n| `{name}` |" in read(page) for page in ("docs/classes.md", "README.zh.md"))

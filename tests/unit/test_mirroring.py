@@ -32,7 +32,7 @@ def test_each_thing_has_its_place_upstream_and_on_the_mirror():
     assert {
         "m:5000/k/coredns:v1.12.1": "registry.k8s.io/coredns/coredns:v1.12.1",
         "m:5000/k/pause:3.10.1": "registry.k8s.io/pause:3.10.1",
-        "m:5000/k/library/debian:12.11-slim": "docker.io/library/debian:12.11-slim",
+        "m:5000/k/library/python:3.12.11-slim-bookworm": "docker.io/library/python:3.12.11-slim-bookworm",
         "m:5000/k/nvidia/k8s-device-plugin:v0.20.0": "nvcr.io/nvidia/k8s-device-plugin:v0.20.0",
         "m:5000/k/flannel-io/flannel:v0.28.9": "ghcr.io/flannel-io/flannel:v0.28.9",
     }.items() <= sources(listed, "images").items()
@@ -63,7 +63,7 @@ def test_what_was_adopted_is_not_listed():
 
 def test_servers_with_no_cluster_list_no_kubernetes():
     listed = listing.gather([standalone(), standalone(cards=[])], None)
-    assert list(sources(listed, "images")) == ["docker.io/library/debian:12.11-slim"]
+    assert list(sources(listed, "images")) == ["docker.io/library/python:3.12.11-slim-bookworm"]
     assert "containerd" in packages(listed)
 
 
@@ -87,7 +87,6 @@ def test_a_charts_images_come_from_rendering_it(host):
     ("variables", "gap"),
     [
         ({"gpu_class": "volcano", "gpu_helm_program": "/absent"}, "The images of the chart volcano"),
-        ({"gpu_class": "gpushare"}, "gpu_gpushare_plugin_image"),
         ({"gpu_kubeadm_version": "1.33.5"}, "kubeadm config images list"),
     ],
 )

@@ -6,7 +6,7 @@ import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.status import allocations, record, render
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.status.cluster import Cluster
 
-from tests.unit.builders import GPU, card, changed, cluster, gpu, node, plan, plugin_pod, serving
+from tests.unit.builders import GPU, card, changed, cluster, cuda_init, gpu, node, plan, plugin_pod, serving
 from tests.unit.cluster.fake_api import workload
 from tests.unit.sharing import UNLABELLED
 
@@ -49,8 +49,8 @@ def test_a_healthy_node():
         ("module", {"cards": [card(driver="nouveau")]}, "bound to nouveau"),
         ("nvml", {"driver__smi": HUNG}, "no answer in 20 s"),
         ("nvml", {"driver__smi": HUNG, "driver__library": "550.999"}, "the library is 550.999"),
-        ("fabric", {"nvswitches": 6}, "Fabric Manager is not running"),
-        ("fabric", {"nvswitches": 6, "driver__cuda_error": "cuInit returns 802"}, "802"),
+        ("fabric", {"nvswitches": 6, "driver__cuda": None}, "Fabric Manager is not running"),
+        ("fabric", {"nvswitches": 6, "driver__cuda": cuda_init(802)}, "802"),
         ("runtime", {"runtime__containerd__loaded": None, "item": node(ready=False)}, "does not answer"),
         ("runtime", {"runtime__containerd__loaded__default": "runc"}, "is runc, not nvidia"),
         ("kubelet", {"kubelet__active": False}, "not running"),
@@ -137,9 +137,14 @@ class Page(HTMLParser):
 def test_names_with_markup_or_escapes_stay_text():
     name = '"><script src=x onload=a>{{ 7 * 7 }}\x1b[2J'
     result = {**entry(pods=[PLUGIN, pod(name, {GPU: "1"})]), "name": name, "drift": [name]}
-    status = {"time": "now", "cluster": {"version": "1", "unread": name, "drift": []}, "nodes": [result]}
+    stuck = [{"name": name, "class": "gpushare", "fields": ["spec.os"]}]
+    status = {
+        "time": "now",
+        "cluster": {"version": "1", "unread": name, "drift": [], "stuck_pods": stuck},
+        "nodes": [result],
+    }
     page = Page(render.html(status))
-    assert page.text.count(name) == 4
+    assert page.text.count(name) == 5
     assert "script" not in page.tags
     assert not page.attributes & {"src", "href", "onload"}
     assert "\x1b" not in render.text(status)

@@ -2,6 +2,7 @@
 
 from typing import Optional
 
+from ..cuda import starting
 from ..machine import Facts, Machine
 from . import gpu, kernels, kubelet, packages, runtime, scheduler, system, toolkits
 
@@ -30,17 +31,15 @@ def facts(machine: Machine, smi_timeout: int, route_to: Optional[str], ask: Fact
     found["scheduler"] = scheduler.running(machine, scheduler_files) if scheduler_files else None
     if found["services"]["firewalld"]["active"] and not found["kubelet"]["joined"]:
         found["firewall"] = system.firewall(machine)
-    if ask.get("cuda"):
-        found["driver"]["cuda_error"] = gpu.cuda_status(machine, smi_timeout, _FABRIC_SECONDS)
-    elif ask.get("fabric") and _cuda_can_be_asked(found):
-        found["driver"]["cuda_error"] = gpu.cuda_status(machine, smi_timeout, 0)
+    found["driver"]["cuda"] = _cuda(machine, found["driver"], smi_timeout, ask.get("cuda"))
     return found
 
 
-def _cuda_can_be_asked(found: Facts) -> bool:
-    """Without nvidia_uvm, cuInit would load it, and observing must change nothing."""
-    on_a_fabric = found["nvswitches"] or found["switch_bridges"]
-    return bool(on_a_fabric and "nvidia_uvm" in found["driver"]["modules"] and not found["driver"]["smi"]["error"])
+def _cuda(machine: Machine, driver: Facts, timeout: int, how: Optional[str]) -> Optional[Facts]:
+    """Without nvidia_uvm, cuInit would load it. Observing must change nothing, so only `start` goes that far."""
+    if how == "skip" or driver["smi"]["error"] or (how != "start" and "nvidia_uvm" not in driver["modules"]):
+        return None
+    return starting.start(machine, timeout, _FABRIC_SECONDS if how == "start" else 0)
 
 
 def secrets(machine: Machine, found: Facts, ask: Facts) -> Facts:

@@ -3,8 +3,6 @@
 import contextlib
 import os
 import re
-import sys
-import time
 from typing import List
 
 from .. import cards
@@ -22,8 +20,8 @@ _OTHER_CLASSES = {"0x1002": ("0x03", "0x12"), "0x8086": ("0x03",)}
 _NVSWITCHES = ("0x1af1", "0x22a3")
 # In the order in which they can be unloaded.
 _MODULES = ("nvidia_peermem", "nvidia_drm", "nvidia_modeset", "nvidia_uvm", "nvidia")
-_SYSTEM_NOT_READY = "802"  # what cuInit returns until Fabric Manager has trained the links
 _NONE_FOUND = 6  # nvidia-smi's exit code
+_VIRTUAL = re.compile(r"-\d+[ABCQ](ME)?$")  # a vGPU is named after its profile, such as A10-24Q
 _NOT_LOADED = {"gpus": [], "error": "the nvidia module is not loaded"}
 
 
@@ -115,18 +113,6 @@ def driver(machine: Machine, kernel: str, smi_timeout: int) -> Facts:
     }
 
 
-def cuda_status(machine: Machine, timeout: int, patience: int) -> str:
-    """Initialise CUDA, which nvidia-smi does not. Return what went wrong, or nothing."""
-    program = "import ctypes; print(ctypes.CDLL('libcuda.so.1').cuInit(0))"
-    deadline = time.monotonic() + patience
-    while True:
-        result = machine.run([sys.executable, "-c", program], timeout=timeout)
-        if result.out.strip() != _SYSTEM_NOT_READY or time.monotonic() > deadline:
-            break
-        time.sleep(2)
-    return result.tail(1) if result.rc else "" if result.out.strip() == "0" else "cuInit returns " + result.out.strip()
-
-
 def _library(machine: Machine) -> str:
     path = re.search(r"libnvidia-ml\.so\.1 \(libc6,[^)]*\) => (\S+)", machine.run(["ldconfig", "-p"]).out)
     version = path and re.search(r"\.so\.({})$".format(_VERSION), machine.resolve(path.group(1)))
@@ -134,26 +120,38 @@ def _library(machine: Machine) -> str:
 
 
 def _smi(machine: Machine, version: str, timeout: int) -> Facts:
-    query = "--query-gpu=uuid,name,memory.total,driver_version,pci.bus_id"
+    fields = ["uuid", "name", "memory.total", "driver_version", "pci.bus_id"]
     if int(version[:3]) >= 450:  # one field that it does not know fails the whole query
-        query += ",mig.mode.current"
-    result = machine.run(["nvidia-smi", query, "--format=csv,noheader,nounits"], timeout=timeout)
-    rows = [[field.strip() for field in line.split(",")] for line in result.out.splitlines()]
-    gpus = [
-        {
-            "uuid": row[0],
-            "name": row[1],
-            "memory_mib": int(row[2]) if row[2].isdigit() else 0,  # [N/A] where a card shares the system's memory
-            "bus_id": row[4],
-            "mig": row[5:] == ["Enabled"],
-        }
-        for row in rows
-        if len(row) >= 5 and row[0].startswith("GPU-")
-    ]
+        fields.append("mig.mode.current")
+    fields += ["compute_mode", "pstate", "temperature.gpu"]  # a card that needs a reset says so in the last two
+    query = ["--query-gpu=" + ",".join(fields), "--format=csv,noheader,nounits"]
+    result = machine.run(["nvidia-smi", *query], timeout=timeout)
+    rows = [dict(zip(fields, map(str.strip, line.split(",")))) for line in result.out.splitlines()]
+    gpus = [_gpu(row) for row in rows if "pci.bus_id" in row and row["uuid"].startswith("GPU-")]
     error = " ".join(result.tail(3).split()) or "it exited with {}".format(result.rc) if result.rc else ""
     if any(gpu["mig"] for gpu in gpus):
         _add_instances(machine, gpus, timeout)
-    return {"gpus": gpus, "error": error}
+    unlicensed = _unlicensed(machine, timeout) if any(_VIRTUAL.search(gpu["name"]) for gpu in gpus) else ""
+    return {"gpus": gpus, "error": error, "unlicensed": unlicensed}
+
+
+def _gpu(row: Facts) -> Facts:
+    return {
+        "uuid": row["uuid"],
+        "name": row["name"],
+        # It is [N/A] where a card shares the system's memory.
+        "memory_mib": int(row["memory.total"]) if row["memory.total"].isdigit() else 0,
+        "bus_id": row["pci.bus_id"],
+        "mig": row.get("mig.mode.current") == "Enabled",
+        "compute_mode": row.get("compute_mode", ""),
+        "needs_reset": any("requires reset" in cell for cell in row.values()),
+    }
+
+
+def _unlicensed(machine: Machine, timeout: int) -> str:
+    """Only the whole report has a vGPU's licence, and that is slow."""
+    status = re.search(r"License Status\s*: (Unlicensed.*)", machine.run(["nvidia-smi", "-q"], timeout=timeout).out)
+    return status.group(1).strip() if status else ""
 
 
 def _add_instances(machine: Machine, gpus: List[Facts], timeout: int) -> None:

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from typing import Dict, List
 
 from ..machine import Facts, Machine
 from .kernels import DRIVER_VERSION
@@ -30,8 +31,30 @@ def _cdi_specs(machine: Machine) -> Facts:
         driver = re.search(r"lib(?:cuda|nvidia-ml)\.so\.({})".format(DRIVER_VERSION), text)
         schema = re.search(r"""cdiVersion["']?:\s*["']?([\d.]+)""", text)
         if driver and re.search(r"""kind["']?:\s*["']?nvidia\.com/gpu\b""", text):
-            specs[path] = {"driver": driver.group(1), "schema": schema.group(1) if schema else ""}
+            numbered = _numbered_devices(text)
+            specs[path] = {
+                "driver": driver.group(1),
+                "schema": schema.group(1) if schema else "",
+                "numbered": bool(numbered),
+                "renumbered": _renumbered(machine, numbered),
+            }
     return specs
+
+
+def _numbered_devices(spec: str) -> Dict[str, str]:
+    """Return the major number that a spec, in YAML or JSON, gives each kind of device whose number is not fixed."""
+    found = {}
+    for entry in re.split(r"[{}]|^\s*- ", spec, flags=re.M):
+        kind = re.search(r"""\bpath["']?:\s*["']?/dev/(nvidia-(?:uvm|caps-imex-channels|caps|nvswitch))""", entry)
+        major = re.search(r"""\bmajor["']?:\s*(\d+)""", entry)
+        if kind and major:
+            found[kind.group(1)] = major.group(1)
+    return found
+
+
+def _renumbered(machine: Machine, numbered: Dict[str, str]) -> List[str]:
+    now = {name: major for major, name in re.findall(r"^\s*(\d+) (nvidia\S+)", machine.read("/proc/devices"), re.M)}
+    return sorted(kind for kind, major in numbered.items() if now.get(kind, major) != major)
 
 
 def cuda(machine: Machine) -> Facts:

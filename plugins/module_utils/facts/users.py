@@ -28,6 +28,12 @@ def _holder(machine: Machine, pid: str) -> Facts:
     }
 
 
+def processes_of(machine: Machine, pods: List[str]) -> List[int]:
+    """List the processes of the pods with these UIDs."""
+    everyone = (_holder(machine, path.split("/")[2]) for path in machine.glob("/proc/[0-9]*/cgroup") if pods)
+    return [process["pid"] for process in everyone if process["pod"] in pods]
+
+
 def any_container(machine: Machine) -> bool:
     """Say whether NVIDIA's hook has mounted the driver's device in a container, which may be idle just now."""
     one_per_namespace = {machine.link(path): path for path in machine.glob("/proc/[0-9]*/ns/mnt")}

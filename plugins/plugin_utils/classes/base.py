@@ -9,6 +9,7 @@ from ..marks import CLASS_LABEL
 from ..values import Data, dig
 
 NAMESPACE = "kube-system"
+PROOF_MIB = 1024  # which holds a CUDA context on any card
 Commands = list[list[str]]
 
 
@@ -36,6 +37,7 @@ class Site:
     image_repository: str  # of Kubernetes' own images
     has_control_planes: bool  # among the Nodes, with kubeadm's label
     laid_out: Data  # the settings of the layout that the host was last given
+    policy_api: Callable[[str], str]  # the apiVersion under which a kind of admission policy is served, if it is
 
     def container(self, daemon_set: str) -> Data:
         """Return the main container of a DaemonSet that is deployed; nothing if it is not."""
@@ -59,6 +61,7 @@ class Plugin:
     labels: dict[str, str] = field(default_factory=dict)  # that the node needs for them
     isolates: bool = False  # it hands out cards in the way that an isolating toolkit needs
     bystanders: list[str] = field(default_factory=list)  # those of `daemon_sets` that no pod depends on
+    unwanted: list[Data] = field(default_factory=list)  # objects of the class that must not be there
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,21 @@ class Extender:
     entry: Data  # its other fields in the scheduler's config
     container: Callable[[Site], Data]
     verbs: dict[str, list[str]]
+    reads_token_once: bool = False
+
+
+@dataclass(frozen=True)
+class OldImages:
+    """Published images whose programs write a pod back with only the fields that they know."""
+
+    resource: str
+    workloads: dict[str, str]  # the setting that names the image, by the name of the DaemonSet and its account
+    published: tuple[str, ...]  # each as NAME:TAG, under whatever registry
+    fields: dict[str, str]  # a table of pod_fields
+
+    def is_published(self, image: str) -> bool:
+        name = image.rpartition("/")[2].partition("@")[0]
+        return (name if ":" in name else f"{name}:latest") in self.published
 
 
 @dataclass(frozen=True)
@@ -116,10 +134,15 @@ class Layout:
 
 @dataclass(frozen=True)
 class Proof:
-    """What the proof pod runs. Exactly one line of its output must match `card`."""
+    """What the proof's pod asks for, and what it must find."""
 
-    command: tuple[str, ...] = ("nvidia-smi", "-L")
-    card: str = "GPU "
+    # Given the settings. If empty, it asks for one of a resource that the node advertises.
+    request: Callable[[Data], dict[str, int]] = field(default=lambda settings: {})
+    # Given the settings, each card's MiB and the request: the MiB to which the class holds the pod, if it does.
+    limit_mib: Callable[[Data, list[int], dict[str, int]], int] = field(default=lambda settings, memory, request: 0)
+    alone: bool = False  # it would be in the way of other pods, so it runs only where none has a card
+    sees_every_card: bool = False
+    command: tuple[str, ...] = ()  # in place of the CUDA program; it prints each device that it can open
 
 
 @dataclass(frozen=True)
@@ -167,9 +190,7 @@ class NodeClass:
     plugin: Callable[[Site], Plugin]
     # What the node must advertise, given the settings and each card's MiB. It raises where that can't work.
     resources: Callable[[Data, list[int]], dict[str, int]] = field(default=lambda settings, memory: {})
-    # If empty, the proof asks for one of the first resource that the node advertises.
-    proof_request: dict[str, int] = field(default_factory=dict)
-    # What its plugin registers with kubelet, where that is not just what the proof asks for. A final * is any text.
+    # What its plugin registers with kubelet. A final * is any text.
     registers: tuple[str, ...] = ()
     # The settings that are in force where the user named none and the cluster already has its own.
     in_force: Callable[[Site], Data] = field(default=lambda site: {})
@@ -190,7 +211,9 @@ class NodeClass:
     shares_vary: bool = False  # one of the resource can be as much as a whole card
     pods_need_plugin: bool = False  # running pods suffer when the plugin's pods are replaced
     suits_runtime_class: bool = False  # its pods may name the runtime, so that nvidia need not be the default
-    suits_isolation: bool = False  # it works with a toolkit that ignores NVIDIA_VISIBLE_DEVICES
+    shares_contexts: bool = False  # each pod on a card has a CUDA context of its own
+    isolated_by_policy: bool = False  # its plugin needs the toolkit to honour NVIDIA_VISIBLE_DEVICES
+    old_images: OldImages | None = None
 
     def check_gpus(self, gpus: list[Data]) -> None:
         """Refuse cards, as nvidia-smi lists them, that the plugin would hand out and no pod could use."""
@@ -208,7 +231,7 @@ class NodeClass:
 
     @property
     def registered(self) -> tuple[str, ...]:
-        return tuple(self.vendor.resources.values()) if self.vendor else self.registers or tuple(self.proof_request)
+        return tuple(self.vendor.resources.values()) if self.vendor else self.registers
 
     @property
     def labels(self) -> dict[str, str]:

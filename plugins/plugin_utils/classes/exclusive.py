@@ -9,8 +9,7 @@ CLASS = NodeClass(
     name="exclusive",
     also_labelled={"classify": "nvidia-gpu-plugin"},
     resources=lambda settings, memory: {_RESOURCE: len(memory)},
-    proof_request={_RESOURCE: 1},
+    registers=(_RESOURCE,),
     plugin=lambda site: nvidia_plugin.plugin(site, "exclusive"),
     suits_runtime_class=True,
-    suits_isolation=True,
 )

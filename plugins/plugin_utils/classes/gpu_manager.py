@@ -7,7 +7,7 @@ from ..config import manifests
 from ..errors import FleetError
 from ..values import Data, numbers
 from . import ledgers, limits, workloads
-from .base import NAMESPACE, Extender, Ledger, Leftovers, NodeClass, Plugin, Proof, Site
+from .base import NAMESPACE, PROOF_MIB, Extender, Ledger, Leftovers, NodeClass, Plugin, Proof, Site
 
 _CORE, _MEMORY = "tencent.com/vcuda-core", "tencent.com/vcuda-memory"
 _BLOCK_MIB = 256
@@ -96,7 +96,7 @@ CLASS = NodeClass(
     name="gpu_manager",
     also_labelled={"nvidia-device-enable": "enable"},
     resources=_resources,
-    proof_request={_CORE: 10, _MEMORY: 1},
+    registers=(_CORE, _MEMORY),
     plugin=_plugin,
     misfits=_misfits,
     ledger=Ledger(_MEMORY, ledgers.equal_cards(_MEMORY, _CORE, 100), _shares, lambda size: "x 256 MiB"),
@@ -114,7 +114,9 @@ CLASS = NodeClass(
         verbs={"nodes": ["list", "watch"], "pods": ["list", "watch", "patch"]},
     ),
     default_runtime="runc",
-    proof=Proof(("/usr/local/nvidia/bin/nvidia-smi", "-L")),
+    proof=Proof(
+        lambda settings: {_CORE: 10, _MEMORY: PROOF_MIB // _BLOCK_MIB}, lambda settings, memory, request: PROOF_MIB
+    ),
     pods_need_plugin=True,
-    suits_isolation=True,
+    shares_contexts=True,
 )

@@ -7,8 +7,8 @@ from ..cluster import nodes
 from ..config import manifests
 from ..errors import FleetError
 from ..values import Data, dig
-from . import ledgers, limits, workloads
-from .base import Extender, Ledger, Leftovers, NodeClass, Plugin, Site, Unit
+from . import admission, ledgers, limits, pod_fields, workloads
+from .base import PROOF_MIB, Extender, Ledger, Leftovers, NodeClass, OldImages, Plugin, Proof, Site, Unit
 
 _RESOURCE = "aliyun.com/gpu-mem"
 _COUNT = "aliyun.com/gpu-count"
@@ -16,11 +16,12 @@ _PLUGIN = workloads.name_of("gpushare")
 _EXTENDER = f"{_PLUGIN}-extender"
 _PORT = 12345
 _ID_PREFIX = 43  # a card's UUID and "-_-"
-_FLAW = "upstream's is built for Kubernetes 1.11, and fails every pod that has a newer field, such as seccompProfile"
-_SOURCES = {
-    ("gpushare_plugin_image", _PLUGIN): "github.com/AliyunContainerService/gpushare-device-plugin at 45fb8b8",
-    ("gpushare_extender_image", _EXTENDER): "github.com/AliyunContainerService/gpushare-scheduler-extender at c0b6141",
-}
+_OLD = OldImages(
+    _RESOURCE,
+    {_PLUGIN: "gpushare_plugin_image", _EXTENDER: "gpushare_extender_image"},
+    ("k8s-gpushare-plugin:v2-1.11-aff8a23", "k8s-gpushare-schd-extender:1.11-d170d8a"),
+    pod_fields.KUBERNETES_1_11,
+)
 
 
 def _unit(container: Data) -> str | None:
@@ -58,12 +59,13 @@ def _plugin(site: Site) -> Plugin:
         "command": ["gpushare-device-plugin-v2", "-logtostderr", f"--memory-unit={site.settings['gpushare_unit']}"],
     }
     verbs = {"nodes": ["get"], "nodes/status": ["patch"], "pods": ["get", "list", "patch", "update"]}
-    return Plugin([_PLUGIN], workloads.reporting_plugin(site, "gpushare", container, verbs))
+    objects = workloads.with_lasting_token(workloads.reporting_plugin(site, "gpushare", container, verbs))
+    policies, unwanted = admission.policies(site, "gpushare", _OLD)
+    return Plugin([_PLUGIN], [*policies, *objects], unwanted=unwanted)
 
 
 def _misfits(site: Site) -> list[FleetError]:
-    errors = [error for names, source in _SOURCES.items() for error in limits.needs_image(site, *names, _FLAW, source)]
-    return errors + limits.unnamed_unit(site, "gpushare_unit", _RESOURCE, _PLUGIN)
+    return admission.misfits(site, "gpushare") + limits.unnamed_unit(site, "gpushare_unit", _RESOURCE, _PLUGIN)
 
 
 def _tools(settings: Data) -> list[Data]:
@@ -81,7 +83,11 @@ CLASS = NodeClass(
     name="gpushare",
     also_labelled={"gpushare": "true"},
     resources=_resources,
-    proof_request={_RESOURCE: 1},
+    registers=(_RESOURCE,),
+    proof=Proof(lambda settings: {_RESOURCE: PROOF_MIB if settings["gpushare_unit"] == "MiB" else PROOF_MIB // 1024}),
+    shares_contexts=True,
+    isolated_by_policy=True,
+    old_images=_OLD,
     plugin=_plugin,
     in_force=lambda site: {"gpushare_unit": site.kept("gpushare_unit", _unit(site.container(_PLUGIN)))},
     unit=Unit("gpushare_unit", _unit),
@@ -107,5 +113,6 @@ CLASS = NodeClass(
             "pods": [*manifests.READ, "patch", "update"],
             "pods/binding": ["create"],
         },
+        reads_token_once=True,
     ),
 )

@@ -7,11 +7,13 @@ options:
     choices: [GiB, MiB]
     default: GiB
   gpu_gpushare_plugin_image:
-    description: The device plugin. It must be set, since upstream's image fails on newer pods.
+    description: The device plugin. The default never replaces the image of one that is already deployed.
     type: str
+    default: registry.cn-hangzhou.aliyuncs.com/acs/k8s-gpushare-plugin:v2-1.11-aff8a23
   gpu_gpushare_extender_image:
-    description: The scheduler extender. It must be set, for the same reason.
+    description: The scheduler extender, likewise.
     type: str
+    default: registry.cn-hangzhou.aliyuncs.com/acs/k8s-gpushare-schd-extender:1.11-d170d8a
   gpu_gpushare_inspect:
     description: Whether to install C(kubectl-inspect-gpushare) on a control plane. Set it for those hosts.
     type: bool

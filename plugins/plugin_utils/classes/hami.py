@@ -6,7 +6,7 @@ from ..errors import FleetError
 from ..marks import CONTROL_PLANE_LABELS, UNPROVEN
 from ..values import Data, dig, digest, merged, numbers
 from . import ledgers, limits, workloads
-from .base import NAMESPACE, Leftovers, NodeClass, OwnScheduler, Plugin, Site
+from .base import NAMESPACE, PROOF_MIB, Leftovers, NodeClass, OwnScheduler, Plugin, Proof, Site
 
 # Under its usual name, nvidia.com/gpu, its webhook would take the pods of exclusive nodes too.
 _RESOURCE, _MEMORY = "nvidia.com/vgpu", "nvidia.com/gpumem"
@@ -117,6 +117,7 @@ def _values(site: Site) -> Data:
             "tolerations": [{"operator": "Exists"}],
             "updateStrategy": {"type": "OnDelete", "rollingUpdate": None},
             "podAnnotations": {_SHARES: str(settings["hami_shares"])},
+            **workloads.list_strategy(site, dig(own, "devicePlugin", default={}), "gpu_hami_values"),
         },
     }
     return merged(merged(_defaults(site), own), ours)
@@ -150,7 +151,7 @@ def _plugin(site: Site) -> Plugin:
         "stale": differs or not any(each["image"].endswith(f":{tag}") for pod in pods for each in pod["containers"]),
         "pod_labels": {_PLUGIN: workloads.plugin_labels(_RELEASE)},  # for which the chart has no value
     }
-    return Plugin([_PLUGIN], chart=chart)
+    return Plugin([_PLUGIN], chart=chart, isolates=bool(site.settings["toolkit_isolation"]))
 
 
 def _register(node: Data) -> dict[str, int]:
@@ -165,7 +166,7 @@ CLASS = NodeClass(
     name="hami",
     also_labelled={},
     resources=lambda settings, memory: {_RESOURCE: len(memory) * limits.shares(settings, "hami_shares")},
-    proof_request={_RESOURCE: 1, _MEMORY: 1},
+    proof=Proof(lambda settings: {_RESOURCE: 1, _MEMORY: PROOF_MIB}, lambda settings, memory, request: PROOF_MIB),
     registers=(_RESOURCE,),
     plugin=_plugin,
     in_force=_in_force,
@@ -182,5 +183,6 @@ CLASS = NodeClass(
     ),
     own_scheduler=_SCHEDULER,
     shares_vary=True,
+    shares_contexts=True,
     pods_need_plugin=True,  # a new one overwrites the library that they have loaded
 )

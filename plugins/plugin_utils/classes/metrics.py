@@ -47,11 +47,7 @@ def beside(plugin: Plugin, node_class: NodeClass, site: Site) -> Plugin:
     }
     service = manifests.resource("v1", "Service", name, NAMESPACE, spec=spec)
     service["metadata"]["labels"] = {"app.kubernetes.io/name": "dcgm-exporter"}
-    objects = [
-        *([] if by_default else [workloads.runtime_class(site.kubernetes)]),
-        service,
-        workloads.plugin(site, name, {**workloads.selector(node_class.name), **_LABEL}, pod),
-    ]
+    objects = [service, workloads.plugin(site, name, {**workloads.selector(node_class.name), **_LABEL}, pod)]
     return replace(
         plugin,
         daemon_sets=[*plugin.daemon_sets, name],

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from ..errors import FleetError
-from ..values import Data
+from ..values import Data, numbers
 from . import mig_profiles, nvidia_plugin
 from .base import Commands, Layout, NodeClass, Proof, Site
 
@@ -74,6 +74,11 @@ def _undo(gpus: list[Data]) -> Commands:
     return [command for gpu in gpus for command in (*_emptying(gpu), ["nvidia-smi", "-i", gpu["bus_id"], "-mig", "0"])]
 
 
+def _limit_mib(settings: Data, memory: list[int], request: dict[str, int]) -> int:
+    """A profile's name gives its memory, rounded to the nearest GiB."""
+    return (numbers(next(iter(request)).rpartition("g.")[2])[0] + 1) * 1024
+
+
 CLASS = NodeClass(
     name="mig",
     also_labelled={},
@@ -82,7 +87,6 @@ CLASS = NodeClass(
     plugin=lambda site: nvidia_plugin.plugin(site, "mig", mig=True),
     in_force=_in_force,
     layout=Layout(_KEYS, _at_boot, _changes, _undo),
-    proof=Proof(card=r"\s+MIG "),
+    proof=Proof(limit_mib=_limit_mib),
     suits_runtime_class=True,
-    suits_isolation=True,
 )

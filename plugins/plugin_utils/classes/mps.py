@@ -1,12 +1,25 @@
 """Pods run on a card at once, and NVIDIA's Multi-Process Service holds each to an equal part of it."""
 
 from ..errors import FleetError
-from ..values import numbers
+from ..values import Data, numbers
 from . import nvidia_plugin
-from .base import Leftovers, NodeClass, Site
+from .base import Leftovers, NodeClass, Proof, Site
 
 _FIRST_CUDA, _ITS_DRIVER = "11.5", "495.29.05"  # the first that limits a client's memory
 _INSTEAD = "use gpu_class=time_slicing"
+_LEAST_SHARE_MIB = 512
+
+
+def _resources(settings: Data, memory: list[int]) -> dict[str, int]:
+    resources, replicas = nvidia_plugin.shared_resources(settings, memory), settings["replicas"]
+    size = min(filter(None, memory), default=0)  # a card that shares the system's memory shows none, and has no limit
+    if size and size // replicas < _LEAST_SHARE_MIB:
+        raise FleetError(
+            f"gpu_replicas is {replicas}, which leaves each pod {size // replicas} MiB of a card's {size}: too little "
+            "for a CUDA context.",
+            f"Lower it to {size // _LEAST_SHARE_MIB} or less, or {_INSTEAD}.",
+        )
+    return resources
 
 
 def _misfits(site: Site) -> list[FleetError]:
@@ -44,8 +57,14 @@ def _misfits(site: Site) -> list[FleetError]:
 CLASS = NodeClass(
     name="mps",
     also_labelled={},
-    resources=nvidia_plugin.shared_resources,
-    proof_request={nvidia_plugin.SHARED: 1},
+    resources=_resources,
+    registers=(nvidia_plugin.SHARED,),
+    # One server has all the cards, and serves one user id at a time: the proof's would wait, and make others wait.
+    proof=Proof(
+        limit_mib=lambda settings, memory, request: max(memory) // settings["replicas"],
+        alone=True,
+        sees_every_card=True,
+    ),
     plugin=lambda site: nvidia_plugin.plugin(site, "mps", "mps"),
     in_force=nvidia_plugin.replicas_in_force,
     misfits=_misfits,
@@ -56,5 +75,4 @@ CLASS = NodeClass(
     ),
     pods_need_plugin=True,
     suits_runtime_class=True,
-    suits_isolation=True,
 )

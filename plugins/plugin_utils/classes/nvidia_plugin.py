@@ -137,7 +137,7 @@ def _chart_image(site: Site, like: str, deployed_version: str | None, version: o
 
 
 def _chart(site: Site, name: str, like: str, nodes: dict[str, str], config: str, mig: bool) -> Data:
-    settings, own = site.settings, site.settings["device_plugin_values"]
+    own = site.settings["device_plugin_values"]
     taken = [key for key in _OUR_VALUES if key in own]
     if taken:
         raise FleetError(
@@ -154,7 +154,7 @@ def _chart(site: Site, name: str, like: str, nodes: dict[str, str], config: str,
         "tolerations": [{"operator": "Exists"}],
         "updateStrategy": {"type": "OnDelete"},
         **workloads.runtime_choice(site, name),
-        **({"deviceListStrategy": workloads.BY_MOUNTS["value"]} if settings["toolkit_isolation"] else {}),
+        **workloads.list_strategy(site, own, "gpu_device_plugin_values"),
         **({"config": {"default": "default", "map": {"default": config}}} if config else {}),
         **({"migStrategy": "mixed"} if mig else {}),
     }

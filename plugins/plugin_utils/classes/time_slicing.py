@@ -7,9 +7,9 @@ CLASS = NodeClass(
     name="time_slicing",
     also_labelled={},
     resources=nvidia_plugin.shared_resources,
-    proof_request={nvidia_plugin.SHARED: 1},
+    registers=(nvidia_plugin.SHARED,),
     plugin=lambda site: nvidia_plugin.plugin(site, "time_slicing", "timeSlicing"),
     in_force=nvidia_plugin.replicas_in_force,
     suits_runtime_class=True,
-    suits_isolation=True,
+    shares_contexts=True,
 )

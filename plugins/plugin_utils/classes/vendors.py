@@ -9,9 +9,7 @@ from . import workloads
 from .base import NAMESPACE, Leftovers, NodeClass, Plugin, Proof, Site, Vendor
 
 # It opens each device, which fails if the driver can't serve it.
-_PROOF = Proof(
-    ("sh", "-c", 'for each in /dev/dri/renderD*; do true <"$each" && echo "$each"; done'), "/dev/dri/renderD"
-)
+_PROOF = Proof(command=("sh", "-c", 'for each in /dev/dri/renderD*; do true <"$each" && echo "$each"; done'))
 
 
 def faults(vendor: Vendor, cards: list[Data]) -> dict[str, FleetError]:

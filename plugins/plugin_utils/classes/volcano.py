@@ -1,17 +1,25 @@
 """Volcano's older sharing: its scheduler puts each pod on a card that has its memory left. Nothing enforces that."""
 
+import math
+
 from ..cluster import nodes
 from ..config import manifests
 from ..errors import FleetError
-from ..values import Data, numbers
-from . import ledgers, limits, workloads
-from .base import Ledger, Leftovers, NodeClass, Plugin, Site, Unit
+from ..values import Data
+from . import admission, ledgers, limits, pod_fields, workloads
+from .base import PROOF_MIB, Ledger, Leftovers, NodeClass, OldImages, Plugin, Proof, Site, Unit
 
 _RESOURCE = "volcano.sh/gpu-memory"
 _COUNT = "volcano.sh/gpu-number"
 _PLUGIN = workloads.name_of("volcano")
 _FACTOR = "GPU_MEMORY_FACTOR"  # the flag of the same meaning would be fatal to older images
-_SOURCE = "github.com/volcano-sh/devices at a8807c7, which is its pull request 45"
+_V1 = "volcano-device-plugin:v1.0.0"
+_OLD = OldImages(
+    _RESOURCE,
+    {_PLUGIN: "volcano_plugin_image"},
+    (_V1, "volcano-device-plugin:latest"),
+    pod_fields.KUBERNETES_1_18,
+)
 
 
 def _factor(container: Data) -> int | None:
@@ -20,14 +28,17 @@ def _factor(container: Data) -> int | None:
 
 
 def _misfits(site: Site) -> list[FleetError]:
-    errors = limits.unnamed_unit(site, "volcano_memory_factor", _RESOURCE, _PLUGIN)
-    if numbers(site.kubernetes) >= (1, 19):
-        flaw = "upstream's is built for Kubernetes 1.18, and fails pods that have a newer field, such as seccompProfile"
-    elif site.settings["volcano_memory_factor"] != 1:
-        flaw = "upstream's ignores gpu_volcano_memory_factor"
-    else:
-        return errors
-    return errors + limits.needs_image(site, "volcano_plugin_image", _PLUGIN, flaw, _SOURCE)
+    errors = admission.misfits(site, "volcano") + limits.unnamed_unit(site, "volcano_memory_factor", _RESOURCE, _PLUGIN)
+    factor, image = site.settings["volcano_memory_factor"], site.image("volcano_plugin_image", _PLUGIN)
+    if factor != 1 and image.partition("@")[0].endswith(_V1):
+        errors.append(
+            FleetError(
+                f"gpu_volcano_memory_factor is {factor}, which the published plugin, v1.0.0, ignores.",
+                "Build github.com/volcano-sh/devices at master with its pull request 45 on top, and name that image "
+                "in gpu_volcano_plugin_image.",
+            )
+        )
+    return errors
 
 
 def _resources(settings: Data, memory: list[int]) -> dict[str, int]:
@@ -37,19 +48,28 @@ def _resources(settings: Data, memory: list[int]) -> dict[str, int]:
 
 
 def _plugin(site: Site) -> Plugin:
-    container = {
+    container: Data = {
         "image": site.image("volcano_plugin_image", _PLUGIN),
         "env": manifests.variables(**{_FACTOR: site.settings["volcano_memory_factor"]}),
     }
+    if container["image"].partition("@")[0].endswith(_V1):
+        # It can't replace the socket that it left when it was killed.
+        container["command"] = ["sh", "-c", f"rm -f {workloads.SOCKETS}/volcano.sock; exec volcano-device-plugin"]
     verbs = {"nodes": ["get"], "nodes/status": ["patch"], "pods": ["get", "list", "patch", "update"]}
-    return Plugin([_PLUGIN], workloads.reporting_plugin(site, "volcano", container, verbs))
+    policies, unwanted = admission.policies(site, "volcano", _OLD)
+    objects = [*policies, *workloads.reporting_plugin(site, "volcano", container, verbs)]
+    return Plugin([_PLUGIN], objects, unwanted=unwanted)
 
 
 CLASS = NodeClass(
     name="volcano",
     also_labelled={"classify": "volcano-gpu-share"},
     resources=_resources,
-    proof_request={_RESOURCE: 1},
+    registers=(_RESOURCE,),
+    proof=Proof(lambda settings: {_RESOURCE: math.ceil(PROOF_MIB / settings["volcano_memory_factor"])}),
+    shares_contexts=True,
+    isolated_by_policy=True,
+    old_images=_OLD,
     plugin=_plugin,
     in_force=lambda site: {
         "volcano_memory_factor": site.kept("volcano_memory_factor", _factor(site.container(_PLUGIN)))

@@ -2,7 +2,7 @@
 description: For the class C(volcano). The last three are for C(volcano_vgpu) too.
 options:
   gpu_volcano_plugin_image:
-    description: Volcano's device plugin. The default suits Kubernetes up to 1.18, and only a factor of 1.
+    description: Volcano's device plugin. The default knows no memory factor, so one other than 1 needs your own build.
     type: str
     default: docker.io/volcanosh/volcano-device-plugin:v1.0.0
   gpu_volcano_memory_factor:

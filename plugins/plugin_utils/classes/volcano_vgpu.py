@@ -1,12 +1,13 @@
 """Volcano's vGPU: its scheduler places each pod on a card, and a library in the pod holds it to its share."""
 
 import json
+import math
 import re
 
 from ..config import manifests
 from ..values import Data, dig
 from . import ledgers, limits, workloads
-from .base import NAMESPACE, Leftovers, NodeClass, Plugin, Site, Unit
+from .base import NAMESPACE, PROOF_MIB, Leftovers, NodeClass, Plugin, Proof, Site, Unit
 
 _NUMBER, _MEMORY, _CORES = (f"volcano.sh/vgpu-{kind}" for kind in ("number", "memory", "cores"))
 _PLUGIN = workloads.name_of("volcano_vgpu")
@@ -50,18 +51,18 @@ def _config(site: Site) -> list[Data]:
 
 
 def _plugin(site: Site) -> Plugin:
+    isolates = bool(site.settings["toolkit_isolation"])
     container = {
         "image": site.image("volcano_vgpu_plugin_image", _PLUGIN),
         "args": [*(f"{flag}={site.settings[key]}" for key, flag in _FLAGS.items()), "--device-cores-scaling=1"],
-        "env": manifests.variables(HOOK_PATH=_HOOK),
+        "env": manifests.variables(HOOK_PATH=_HOOK) + [workloads.BY_MOUNTS] * isolates,
         "lifecycle": {"postStart": {"exec": {"command": ["/bin/sh", "-c", f"cp -f /k8s-vgpu/lib/nvidia/* {_HOOK}/"]}}},
         "securityContext": {"privileged": True},
     }
     verbs = {"nodes": ["get", "patch", "update"], "pods": ["get", "list", "patch"], "configmaps": ["get"]}
     folders = {"hook": _HOOK, "locks": _LOCKS}
-    return Plugin(
-        [_PLUGIN], [*_config(site), *workloads.reporting_plugin(site, "volcano_vgpu", container, verbs, folders)]
-    )
+    objects = [*_config(site), *workloads.reporting_plugin(site, "volcano_vgpu", container, verbs, folders)]
+    return Plugin([_PLUGIN], objects, isolates=isolates)
 
 
 def _register(node: Data) -> dict[str, int]:
@@ -74,7 +75,10 @@ CLASS = NodeClass(
     name="volcano_vgpu",
     also_labelled={},
     resources=_resources,
-    proof_request={_NUMBER: 1, _MEMORY: 1},
+    proof=Proof(
+        lambda settings: {_NUMBER: 1, _MEMORY: math.ceil(PROOF_MIB / settings[_FACTOR])},
+        lambda settings, memory, request: request[_MEMORY] * settings[_FACTOR],
+    ),
     registers=(_NUMBER, _MEMORY, _CORES),
     plugin=_plugin,
     in_force=lambda site: {key: site.kept(key, _flag(site.container(_PLUGIN), key)) for key in _FLAGS},
@@ -84,5 +88,6 @@ CLASS = NodeClass(
     misfits=lambda site: limits.unnamed_unit(site, _FACTOR, _MEMORY, _PLUGIN),
     volcano_mode="vgpu",
     shares_vary=True,
+    shares_contexts=True,
     pods_need_plugin=True,  # a new one overwrites the library that they have loaded
 )

@@ -1,8 +1,9 @@
 """Builds the DaemonSets of plugins and extenders."""
 
 from ..config import manifests
+from ..errors import FleetError
 from ..marks import CLASS_LABEL, CONTROL_PLANE_LABELS, VARIANT_LABEL
-from ..values import Data, dig, numbers
+from ..values import Data, dig, merged, numbers
 from .base import NAMESPACE, Extender, Site
 
 PLUGIN_LABEL = "gpufleet/plugin"
@@ -32,9 +33,43 @@ def runtime_class(kubernetes_version: str) -> Data:
     return manifests.resource(f"node.k8s.io/{api}", "RuntimeClass", RUNTIME_CLASS, None, handler="nvidia")
 
 
-def isolates(daemon_set: Data | None) -> bool:
-    containers = dig(daemon_set, "spec", "template", "spec", "containers", default=[])
-    return any(BY_MOUNTS in container.get("env", []) for container in containers)
+def isolates(pod: Data | None) -> bool:
+    """Say whether a plugin's pod, or the template of its pods, hands out cards as mounts."""
+    return any(BY_MOUNTS in container.get("env", []) for container in dig(pod, "spec", "containers", default=[]))
+
+
+def list_strategy(site: Site, own: Data, variable: str) -> Data:
+    """Return the value that has a chart's plugin do so, where the toolkit is to isolate. `own` are the user's."""
+    if not site.settings["toolkit_isolation"]:
+        return {}
+    if (theirs := dig(own, "deviceListStrategy")) not in (None, BY_MOUNTS["value"]):
+        raise FleetError(
+            f"{variable} sets deviceListStrategy to {theirs}, but isolation needs {BY_MOUNTS['value']}.",
+            "Leave that out, or set gpu_toolkit_isolation=false.",
+        )
+    return {"deviceListStrategy": BY_MOUNTS["value"]}
+
+
+def token_secret(account: str) -> Data:
+    secret = manifests.resource(
+        "v1", "Secret", f"{account}-token", NAMESPACE, type="kubernetes.io/service-account-token"
+    )
+    secret["metadata"]["annotations"] = {"kubernetes.io/service-account.name": account}
+    return secret
+
+
+def with_lasting_token(objects: list[Data]) -> list[Data]:
+    """Give the DaemonSet, which is last, a token that never expires. A program that reads its own once needs that."""
+    *others, daemon_set = objects
+    pod = daemon_set["spec"]["template"]["spec"]
+    secret, container = token_secret(pod["serviceAccountName"]), pod["containers"][0]
+    mount = {"name": "token", "mountPath": "/var/run/secrets/kubernetes.io/serviceaccount", "readOnly": True}
+    changes = {
+        "automountServiceAccountToken": False,
+        "volumes": [*pod.get("volumes", []), {"name": "token", "secret": {"secretName": secret["metadata"]["name"]}}],
+        "containers": [{**container, "volumeMounts": [*container.get("volumeMounts", []), mount]}],
+    }
+    return [*others, secret, merged(daemon_set, {"spec": {"template": {"spec": changes}}})]
 
 
 def runtime_choice(site: Site, name: str) -> Data:
@@ -84,8 +119,11 @@ def extender(site: Site, spec: Extender) -> list[Data]:
         "containers": [container],
     }
     service = {"selector": labels, "ports": [{"port": spec.port, "protocol": "TCP"}], "sessionAffinity": "ClientIP"}
-    return [
+    objects = [
         *manifests.access(spec.name, NAMESPACE, spec.verbs),
         manifests.daemon_set(spec.name, NAMESPACE, labels, pod, "RollingUpdate"),
+    ]
+    return [
+        *(with_lasting_token(objects) if spec.reads_token_once else objects),
         manifests.resource("v1", "Service", spec.name, NAMESPACE, spec=service),
     ]

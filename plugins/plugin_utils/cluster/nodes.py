@@ -102,6 +102,12 @@ def shortfall(node: Data | None, resources: dict[str, int], daemon_sets: list[st
     return ""
 
 
+def miscounted(node: Data | None, counts: tuple[str, ...], cards: int) -> str:
+    """Some plugins write the number of cards on the Node themselves, and their scheduler places no pod without it."""
+    wrong = [name for name in counts if allocatable(node or {}, name) != cards]
+    return f"{wrong[0]} is {allocatable(node or {}, wrong[0])}, not {cards}" if wrong else ""
+
+
 def limit(container: Data, resource: str) -> int:
     return _count(dig(container, "resources", "limits", resource, default=0))
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime, timezone
 
 from ..classes.base import NAMESPACE
+from ..config.manifests import path_of
 from ..errors import FleetError
 from ..values import Data, contains
 from .api import Api, ApiError, wait
@@ -15,13 +16,6 @@ from .api import Api, ApiError, wait
 LEASES = f"/apis/coordination.k8s.io/v1/namespaces/{NAMESPACE}/leases"
 _LEASE_SECONDS = 60
 _RENEW_SECONDS = 15
-
-
-def path_of(wanted: Data) -> str:
-    version, kind, metadata = wanted["apiVersion"], wanted["kind"].lower(), wanted["metadata"]
-    namespace = f"/namespaces/{metadata['namespace']}" if "namespace" in metadata else ""
-    plural = kind + ("es" if kind.endswith("s") else "s")
-    return f"/{'apis' if '/' in version else 'api'}/{version}{namespace}/{plural}/{metadata['name']}"
 
 
 def now() -> str:
@@ -112,3 +106,11 @@ def apply(api: Api, objects: list[Data]) -> list[str]:
             _put(api, wanted)
             changed.append(f"{wanted['kind']}/{wanted['metadata']['name']}")
     return changed
+
+
+def remove(api: Api, objects: list[Data]) -> list[str]:
+    """Delete those of these objects that are there, and name them."""
+    present = [each for each in objects if api.get(path_of(each))]
+    for each in present:
+        api.delete(path_of(each))
+    return [f"{each['kind']}/{each['metadata']['name']}" for each in present]

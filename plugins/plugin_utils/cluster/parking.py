@@ -34,7 +34,7 @@ def find(api: Api, name: str, uids: list[str]) -> list[Holder]:
         daemon_set = api.get(path) if owner["kind"] == "DaemonSet" else None
         if daemon_set is None or (_tolerates_our_taint(daemon_set) and nodes.owner(daemon_set)):
             raise FleetError(
-                f"{name} was not drained: {nodes.title(pod)} would still hold a card, and the driver could not change.",
+                f"{name} was not drained: {nodes.title(pod)} would still hold a card, which this change forbids.",
                 "It is a static pod, or an operator's. Keep it off the node for this run.",
             )
         holders.append(Holder(pod, path if _tolerates_our_taint(daemon_set) else ""))

@@ -12,6 +12,7 @@ from .api import Api, wait
 from .patching import PATIENCE, patch_node
 
 _GRACE_SECONDS = 300
+_COUNT_SECONDS = 10
 
 
 def is_ours(pod: Data) -> bool:
@@ -37,6 +38,19 @@ def replace_stale(api: Api, name: str, daemon_sets: list[str]) -> bool:
             api.delete(nodes.pod_path(pod))
             changed = True
     return changed
+
+
+def await_counts(api: Api, name: str, daemon_set: str, counts: tuple[str, ...], cards: int, deadline: float) -> None:
+    """gpushare's plugin tries to write its count only once, which on a new node may be before the network is up."""
+
+    def wrong() -> str:
+        return nodes.miscounted(api.get(f"/api/v1/nodes/{name}"), counts, cards)
+
+    if counts and wait(wrong, min(deadline, time.monotonic() + _COUNT_SECONDS)):
+        if pod := nodes.pod_of(daemon_set, pods(api, name)):
+            api.delete(nodes.pod_path(pod))
+        if reason := wait(wrong, deadline):
+            raise FleetError(f"On {name}, {reason}, so no pod can be placed.", f"See the log of {daemon_set}'s pod.")
 
 
 def park(api: Api, name: str) -> None:

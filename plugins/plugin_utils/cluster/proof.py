@@ -1,29 +1,39 @@
-"""Proves that a node hands a GPU to a pod."""
+"""Proves that a pod which asks for a GPU can compute on it, and that one which does not gets none."""
 
 import re
 import time
+from dataclasses import dataclass
+from functools import partial
 
 from .. import marks
-from ..classes.base import NAMESPACE, NodeClass
-from ..config.manifests import UNPRIVILEGED
+from ..classes import admission
+from ..classes.base import NodeClass
+from ..config import manifests
+from ..cuda import challenge
 from ..errors import FleetError
 from ..values import Data, dig
-from . import drain, nodes, objects, plugins
-from .api import Api, ApiError, wait
+from . import drain, nodes, occupancy, plugins, proof_pods
+from .api import Api, wait
 from .patching import patch_node
 
-_PODS = f"/api/v1/namespaces/{NAMESPACE}/pods"
 _NOT_READY = "node.kubernetes.io/not-ready"
-_LABEL = "gpufleet/proof"
-# Without it the pod would get the cluster's default priority, and could preempt a user's pod.
-_PRIORITY = {
-    "apiVersion": "scheduling.k8s.io/v1",
-    "kind": "PriorityClass",
-    "metadata": {"name": "gpufleet-proof"},
-    "value": 0,
-    "preemptionPolicy": "Never",
-}
 _TURNED_AWAY_SECONDS = 120
+_POLICY_SECONDS = 30  # for the API server to load a new one
+_TRIAL_SECONDS = 120
+_CLOSED = "The node stays closed to new workloads. Mend that and run again."
+_LIST_CARDS = 'for each in /dev/nvidia[0-9]* /dev/dri/renderD*; do [ ! -e "$each" ] || echo "$each"; done'
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A node that is to be proven."""
+
+    name: str
+    node_class: NodeClass
+    settings: Data
+    resources: dict[str, int]
+    memory: list[int]  # each card's MiB
+    runtime_class: str | None = None  # which a pod must name to get the nvidia runtime
 
 
 def await_node(api: Api, name: str, resources: dict[str, int], daemon_sets: list[str], deadline: float) -> None:
@@ -42,72 +52,104 @@ def await_node(api: Api, name: str, resources: dict[str, int], daemon_sets: list
         )
 
 
-def prove(
-    api: Api,
-    name: str,
-    node_class: NodeClass,
-    resources: dict[str, int],
-    image: str,
-    deadline: float,
-    runtime_class: str | None = None,
-) -> str:
-    """Return the evidence, or raise."""
-    node = api.call("GET", f"/api/v1/nodes/{name}")
-    uid, request = node["metadata"]["uid"], node_class.proof_request or _one_of(api, name, resources)
-    for leftover in api.items(_PODS, labelSelector=f"{_LABEL}={uid}"):
-        api.delete(f"{_PODS}/{leftover['metadata']['name']}", gracePeriodSeconds=0)
-    full = node_class.shares_vary and _every_card_is_used(api, node, node_class)
-    for resource in filter(resources.__contains__, request):
-        evidence = _from_running(api, name, resource, 0 if full else resources[resource] - request[resource], deadline)
-        if evidence:
-            return evidence
+def try_image(api: Api, name: str, image: str, deadline: float) -> None:
+    """Run the program with no card, so that an image that can't be had or can't run it costs no node its service.
 
-    objects.apply(api, [_PRIORITY])
-    manifest = _pod(name, uid, node_class, request, image, runtime_class)
+    Any other trouble may be what the run is about to mend.
+    """
+
+    def watch(trouble: str) -> None:
+        challenge.check_image(image, trouble)
+        if re.match("ErrImage|ImagePullBackOff|InvalidImageName", trouble):
+            raise FleetError(
+                f"{name} can't pull {image}, which its proof needs: {trouble}",
+                "No node was taken out of service. Mirror that image, or check gpu_proof_image and gpu_image_registry.",
+            )
+
+    node = api.call("GET", f"/api/v1/nodes/{name}")
+    proof_pods.clear(api, node)
+    command, env = ["python3", *challenge.Challenge().arguments], manifests.variables(**{admission.VARIABLE: "void"})
+    pod = proof_pods.manifest(api, node, {"image": image, "command": command, "env": env})
+    challenge.check_image(image, proof_pods.run(api, pod, min(deadline, time.monotonic() + _TRIAL_SECONDS), watch)[1])
+
+
+def prove(api: Api, subject: Subject, deadline: float) -> str:
+    """Return the evidence, or raise."""
+    name, node_class, proof = subject.name, subject.node_class, subject.node_class.proof
+    node = api.call("GET", f"/api/v1/nodes/{name}")
+    proof_pods.clear(api, node)
+    request = proof.request(subject.settings) or occupancy.one_of(api, name, subject.resources)
+    busy = occupancy.in_the_way(api, node, node_class, subject.resources, request, deadline)
+    if not busy:
+        try:
+            return (_open_device if proof.command else _compute)(api, subject, node, request, deadline)
+        except challenge.NoRoomError:
+            # Where memory is not enforced, neighbours may have taken it all.
+            if not (busy := occupancy.running(occupancy.holders(drain.pods_on(api, name)))):
+                raise
+    return f"every GPU is in use, so the proof is what runs on them ({', '.join(busy)}); nothing was evicted"
+
+
+def _open_device(api: Api, subject: Subject, node: Data, request: Data, deadline: float) -> str:
+    proof = subject.node_class.proof
+    log = _run_with_a_card(api, subject, node, {"command": list(proof.command)}, request, deadline)
+    if len(seen := log.split()) != 1:
+        raise FleetError(f"On {subject.name}, a pod that asked for one GPU saw {len(seen)} cards.", _CLOSED)
+    return f"a pod that asked for a GPU saw {seen[0]}"
+
+
+def _compute(api: Api, subject: Subject, node: Data, request: Data, deadline: float) -> str:
+    proof = subject.node_class.proof
+    task = challenge.Challenge(proof.limit_mib(subject.settings, subject.memory, request))
+    container = {
+        "command": ["python3", *task.arguments],
+        "env": manifests.variables(NVIDIA_DRIVER_CAPABILITIES="compute,utility"),
+    }
+    log = _run_with_a_card(api, subject, node, container, request, deadline)
+    who = f"On {subject.name}, a pod that asked for one GPU"
+    outcome = task.judge(log, who)
+    if outcome["devices"] != 1 and not proof.sees_every_card:
+        raise FleetError(f"{who} saw {outcome['devices']} cards.", _CLOSED)
+    held = f", held to {min(task.limit_mib, outcome['memory_mib'])} MiB" if task.limit_mib else ""
+    return f"a pod that asked for a GPU computed the right answer on {outcome['model']}{held}"
+
+
+def _run_with_a_card(api: Api, subject: Subject, node: Data, container: Data, request: Data, deadline: float) -> str:
+    node_class, image = subject.node_class, subject.settings["proof_image"]
+    manifest = proof_pods.manifest(
+        api,
+        node,
+        {**container, "image": image, "resources": {"limits": request}},
+        schedulerName=node_class.scheduler,
+        runtimeClassName=subject.runtime_class if node_class.suits_runtime_class else None,
+    )
     if node_class.own_scheduler:
         _await_webhook(api, manifest, node_class.own_scheduler.name, deadline)
     patience = min(deadline, time.monotonic() + _TURNED_AWAY_SECONDS)
     while True:
         if node_class.volcano_mode:
             # A Volcano that has just started knows no node's cards until that Node next changes.
-            patch_node(api, name, lambda node: marks.touch_patch())
-        pod, log = _run(api, manifest, deadline)
+            patch_node(api, subject.name, lambda node: marks.touch_patch())
+        pod, log = proof_pods.run(api, manifest, deadline, partial(challenge.check_image, image))
         # kubelet turns a pod away while a restarted plugin has yet to register, though the Node shows the old count.
         if dig(pod, "status", "reason") != "UnexpectedAdmissionError" or time.monotonic() > patience:
             break
         time.sleep(5)
-    seen = [" ".join(line.split()) for line in log.splitlines() if re.match(node_class.proof.card, line)]
-    if dig(pod, "status", "phase") != "Succeeded" or len(seen) != 1:
-        outcome = (
-            f"saw {len(seen)} cards" if dig(pod, "status", "phase") == "Succeeded" else f"failed ({nodes.trouble(pod)})"
-        )
-        raise FleetError(
-            f"On {name}, a pod that asked for one GPU {outcome}. {log.strip()[-500:]}".rstrip(),
-            "The node stays closed to new workloads. Mend that and run again.",
-        )
-    return f"a pod that asked for a GPU saw {seen[0]}"
+    challenge.check_image(image, log)
+    _require_success(pod, log, f"On {subject.name}, a pod that asked for one GPU")
+    return log
 
 
-def _one_of(api: Api, name: str, resources: dict[str, int]) -> dict[str, int]:
-    """Prefer a resource that has room."""
-    pods = drain.pods_on(api, name)
-    free = [each for each, count in resources.items() if sum(nodes.requested(pod, each) for pod in pods) < count]
-    return {[*free, *resources][0]: 1}
-
-
-def _every_card_is_used(api: Api, node: Data, node_class: NodeClass) -> bool:
-    """Any one pod may have a card to itself, whatever the Node's counts say."""
-    if not (ledger := node_class.ledger) or not (cards := len(ledger.sizes(node))):
-        return False
-    pods = drain.pods_on(api, node["metadata"]["name"])
-    return {card for pod in pods for card in ledger.shares(pod, node)} >= set(range(cards))
+def _require_success(pod: Data, log: str, who: str) -> None:
+    if dig(pod, "status", "phase") != "Succeeded":
+        raise FleetError(f"{who} failed ({nodes.trouble(pod)}). {log.strip()[-500:]}".rstrip(), _CLOSED)
 
 
 def _await_webhook(api: Api, manifest: Data, scheduler: str, deadline: float) -> None:
     """While it does not answer, the API server admits pods as they are, and they never run."""
 
     def missed() -> str:
-        chosen = api.call("POST", _PODS, manifest, dryRun="All")["spec"]["schedulerName"]
+        chosen = proof_pods.as_admitted(api, manifest)["schedulerName"]
         return "" if chosen == scheduler else str(chosen)
 
     if chosen := wait(missed, deadline):
@@ -117,81 +159,27 @@ def _await_webhook(api: Api, manifest: Data, scheduler: str, deadline: float) ->
         )
 
 
-def _from_running(api: Api, name: str, resource: str, spare: int, deadline: float) -> str:
-    """Return the evidence, or nothing once other pods hold no more than `spare`, which leaves room for ours."""
-    running: list[str] = []
-
-    def lacking() -> str:
-        holders = [pod for pod in drain.pods_on(api, name) if nodes.requested(pod, resource)]
-        if sum(nodes.requested(pod, resource) for pod in holders) <= spare:
-            return ""
-        running[:] = [nodes.title(pod) for pod in holders if _is_running(pod)]
-        return "" if running else ", ".join(f"{nodes.title(pod)} ({nodes.trouble(pod)})" for pod in holders)
-
-    stuck = wait(lacking, deadline)
-    if stuck:
-        raise FleetError(
-            f"Every GPU of {name} is taken, but by no pod that runs: {stuck}.",
-            "Nothing was evicted, and the node stays closed to new workloads. Free a GPU and run again.",
-        )
-    if not running:
-        return ""
-    return f"every GPU is in use, so the proof is what runs on them ({', '.join(running)}); nothing was evicted"
-
-
-def _is_running(pod: Data) -> bool:
-    states = [container["state"] for container in dig(pod, "status", "containerStatuses", default=[])]
-    return any("running" in state for state in states) and not any("waiting" in state for state in states)
-
-
-def _pod(name: str, uid: str, node_class: NodeClass, request: Data, image: str, runtime_class: str | None) -> Data:
-    on_node = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [name]}]}
-    return {
-        "apiVersion": "v1",
-        "kind": "Pod",
-        "metadata": {"generateName": "gpufleet-proof-", "labels": {_LABEL: uid}},
-        "spec": {
-            "runtimeClassName": runtime_class,
-            "schedulerName": node_class.scheduler,
-            "affinity": {
-                "nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [on_node]}}
-            },
-            "tolerations": [{"operator": "Exists"}],
-            "priorityClassName": "gpufleet-proof",
-            "restartPolicy": "Never",
-            "automountServiceAccountToken": False,
-            "containers": [
-                {
-                    "name": "proof",
-                    "image": image,
-                    "command": list(node_class.proof.command),
-                    "env": [{"name": "NVIDIA_DRIVER_CAPABILITIES", "value": "utility"}],
-                    "resources": {"limits": request},
-                    "securityContext": UNPRIVILEGED,
-                }
-            ],
-        },
+def prove_isolation(api: Api, subject: Subject, deadline: float) -> str:
+    """Run a pod that asks for no GPU, and tries for all of them as a CUDA image does."""
+    container = {
+        "image": subject.settings["proof_image"],
+        "command": ["sh", "-c", _LIST_CARDS],
+        "env": manifests.variables(**{admission.VARIABLE: "all"}),
     }
+    node = api.call("GET", f"/api/v1/nodes/{subject.name}")
+    manifest = proof_pods.manifest(api, node, container, runtimeClassName=subject.runtime_class)
+    cause = "Check the two accept-nvidia-visible-devices keys of the toolkit's config.toml, and its runtime's program."
 
+    def unchanged() -> str:
+        admitted = proof_pods.as_admitted(api, manifest)["containers"][0]["env"]
+        return "unchanged" if container["env"][0] in admitted else ""
 
-def _run(api: Api, manifest: Data, deadline: float) -> tuple[Data, str]:
-    """Run a pod to its end or to the deadline, and return it with its log."""
-    pod = api.call("POST", _PODS, manifest)
-    path = f"{_PODS}/{pod['metadata']['name']}"
-
-    def unfinished() -> str:
-        pod.update(api.call("GET", path))
-        return "" if nodes.is_finished(pod) else "running"
-
-    try:
-        if wait(unfinished, deadline) or not dig(pod, "status", "containerStatuses") or dig(pod, "status", "reason"):
-            return pod, ""
-        try:
-            return pod, api.text("GET", f"{path}/log")
-        except ApiError as error:
-            raise FleetError(
-                f"The proof pod ran, but its log can't be read from {pod['status'].get('hostIP')}: {error}",
-                "The API server must reach port 10250 there. Check the firewall and gpu_kubeadm_node_address.",
-            ) from None
-    finally:
-        api.delete(path)
+    if subject.node_class.isolated_by_policy:
+        cause = f"Check that every kube-apiserver has the feature gate and the admission plugin {manifests.MUTATING}."
+        wait(unchanged, min(deadline, time.monotonic() + _POLICY_SECONDS))
+    pod, log = proof_pods.run(api, manifest, deadline)
+    who = f"On {subject.name}, a pod that asked for no GPU"
+    _require_success(pod, log, who)
+    if log.strip():
+        raise FleetError(f"{who} got {', '.join(log.split())}.", f"{cause} {_CLOSED}")
+    return "a pod that asked for none got none"

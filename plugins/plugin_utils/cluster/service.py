@@ -3,7 +3,7 @@
 from .. import marks
 from ..errors import FleetError
 from ..values import Data
-from . import drain, exclusions, nodes, parking, plugins
+from . import drain, exclusions, nodes, occupancy, parking, plugins
 from .api import Api
 from .patching import patch_node
 
@@ -16,22 +16,34 @@ def take_out(api: Api, name: str, plan: Data, settings: Data, for_good: bool = F
     patient = not for_good or nodes.is_ready(api.get(f"/api/v1/nodes/{name}") or {})
     holders = parking.find(api, name, plan["holders"])
     tainted = plan["taint"] and patch_node(api, name, marks.taint_patch)
-    if plan["drain"]:
-        cordoned = patch_node(api, name, marks.cordon_patch)
-        try:
+    cordoned = False
+    try:
+        if plan["drain"] or (plan["vacant"] and _was_taken(api, name, settings)):
+            cordoned = patch_node(api, name, marks.cordon_patch)
             if settings["wait_for_jobs"]:
                 drain.await_jobs(api, name, settings["jobs_timeout"])
             drain.evict(api, name, settings["drain_timeout"], until_gone=patient)
-        except FleetError:
-            if cordoned:
-                patch_node(api, name, marks.uncordon_patch)
-            if tainted:
-                patch_node(api, name, marks.untaint_patch)
-            raise
+    except FleetError:
+        if cordoned:
+            patch_node(api, name, marks.uncordon_patch)
+        if tainted:
+            patch_node(api, name, marks.untaint_patch)
+        raise
     if plan["park"] and patient:
         plugins.park(api, name)
     parking.park(api, name, holders)
     return bool(tainted or plan["drain"] or plan["park"])
+
+
+def _was_taken(api: Api, name: str, settings: Data) -> bool:
+    """The plan counted on no pod holding a card. Say whether one has come since, and may be evicted."""
+    found = occupancy.holders(drain.pods_on(api, name))
+    if found and not settings["allow_drain"]:
+        raise FleetError(
+            f"Since the plan was made, {', '.join(map(nodes.title, found))} got a card, so {name} is left alone.",
+            "Run again with gpu_allow_drain=true, or when no pod holds a card.",
+        )
+    return bool(found)
 
 
 def put_back(api: Api, name: str, ends_maintenance: bool = False) -> bool:

@@ -12,6 +12,7 @@ import yaml
 
 from ..classes.base import NAMESPACE
 from ..classes.workloads import PLUGIN_LABEL
+from ..config.manifests import ADMISSION_GROUP, MUTATING
 from ..values import Data, dig, numbers
 from . import identity
 from .api import Api
@@ -38,6 +39,22 @@ class Snapshot:
         return next(
             (d for d in self.daemon_sets if (d["metadata"]["namespace"], d["metadata"]["name"]) == wanted), None
         )
+
+    def policy_api(self, kind: str) -> str:
+        return policy_api(self.fetch, kind)
+
+    def pods_on(self, name: str) -> list[Data]:
+        """One request for each node, so only for those that are about to change."""
+        return list(dig(self.fetch(f"/api/v1/pods?fieldSelector=spec.nodeName%3D{name}"), "items", default=[]))
+
+
+def policy_api(fetch: Callable[[str], Data | None], kind: str) -> str:
+    """Return the apiVersion under which a kind of admission policy is served; nothing if it is not."""
+    for version in ("v1", "v1beta1") if kind == MUTATING else ("v1",):
+        served = dig(fetch(f"/apis/{ADMISSION_GROUP}/{version}"), "resources", default=[])
+        if any(each["kind"] == kind for each in served):
+            return f"{ADMISSION_GROUP}/{version}"
+    return ""
 
 
 def _entry(api: Api, namespace: str, name: str, key: str) -> str:

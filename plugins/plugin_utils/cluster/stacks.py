@@ -1,10 +1,12 @@
 """Finds and deletes what we deployed for a class."""
 
 from collections.abc import Callable
+from functools import partial
 
 from .. import marks
+from ..classes import admission
 from ..classes.base import NAMESPACE, Leftovers, NodeClass
-from ..classes.workloads import PLUGIN_LABEL, name_of, plugin_labels
+from ..classes.workloads import PLUGIN_LABEL, name_of, plugin_labels, token_secret
 from ..config import manifests
 from ..errors import FleetError
 from ..values import Data, dig
@@ -37,6 +39,8 @@ def _clear(api: Api, node_class: NodeClass) -> None:
     ours = [f"{config_maps}/{each['metadata']['name']}" for each in api.items(config_maps, labelSelector=label)]
     for path in (*leftovers.objects, *ours):
         api.delete(path)
+    if node_class.old_images:
+        objects.remove(api, admission.every_object(partial(snapshot.policy_api, api.get), node_class.name))
     for name, node in snapshot.list_nodes(api).items() if leftovers.everywhere else ():
         keys = [key for key in dig(node, "metadata", "annotations", default={}) if key.startswith(leftovers.everywhere)]
         if keys:
@@ -55,9 +59,8 @@ def remove(api: Api, node_class: NodeClass, uninstall: Callable[[str], None]) ->
     for daemon_set in found:
         name, account = daemon_set["metadata"]["name"], daemon_set["spec"]["template"]["spec"].get("serviceAccountName")
         doomed = [manifests.resource("v1", kind, name, NAMESPACE) for kind in ("Service", "ConfigMap")]
-        for each in [
-            *doomed,
-            *(manifests.access(account, NAMESPACE, {}) if str(account).startswith("gpufleet-") else []),
-        ]:
+        if str(account).startswith("gpufleet-"):
+            doomed += [token_secret(account), *manifests.access(account, NAMESPACE, {})]
+        for each in doomed:
             api.delete(objects.path_of(each))
         api.delete(exclusions.path_of(daemon_set), propagationPolicy="Background")

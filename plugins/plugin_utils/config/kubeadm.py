@@ -4,7 +4,13 @@ import ipaddress
 
 import yaml
 
-from ..values import Data, merged, numbers
+from ..errors import FleetError
+from ..values import Data, dig, merged, numbers
+from .manifests import ADMISSION_GROUP as GROUP
+from .manifests import MUTATING, VALIDATING
+
+_POLICY_IN_BETA = (34, 35)  # the minor releases that serve MutatingAdmissionPolicy only if told to
+_POLICY_SWITCHES = {"feature-gates": MUTATING, "runtime-config": f"{GROUP}/v1beta1"}
 
 
 def _api(version: str) -> str:
@@ -36,7 +42,50 @@ def cluster_configuration(settings: Data, version: str) -> Data:
     }
     if settings["kubeadm_control_plane_endpoint"]:
         ours["controlPlaneEndpoint"] = settings["kubeadm_control_plane_endpoint"]
-    return merged(ours, settings["kubeadm_cluster_config"])
+    config = merged(ours, settings["kubeadm_cluster_config"])
+    if numbers(version)[1] in _POLICY_IN_BETA:
+        config = merged(config, {"apiServer": {"extraArgs": _with_mutating_policy(_api_server_flags(config))}})
+    return config
+
+
+def _api_server_flags(config: Data) -> list[Data]:
+    flags = dig(config, "apiServer", "extraArgs", default=[])
+    if not isinstance(flags, list) or not all(isinstance(each, dict) for each in flags):
+        raise FleetError(
+            "apiServer.extraArgs in gpu_kubeadm_cluster_config is not a list of mappings, as this kubeadm needs.",
+            "Write each as {name: FLAG, value: VALUE}.",
+        )
+    return flags
+
+
+def _switches(flags: list[Data], name: str) -> dict[str, str]:
+    """Read a flag whose value is KEY=VALUE,KEY=VALUE. It may be given several times."""
+    pairs = (pair for each in flags if each.get("name") == name for pair in str(each.get("value", "")).split(","))
+    return {key.strip(): value.strip().lower() for key, __, value in (pair.partition("=") for pair in pairs)}
+
+
+def _with_mutating_policy(flags: list[Data]) -> list[Data]:
+    """What the user says of either switch stands."""
+    flags = list(flags)
+    for name, key in _POLICY_SWITCHES.items():
+        if key not in _switches(flags, name):
+            own = [str(each.get("value", "")) for each in flags if each.get("name") == name]
+            flags = [each for each in flags if each.get("name") != name]
+            flags.append({"name": name, "value": ",".join(filter(None, [*own, f"{key}=true"]))})
+    return flags
+
+
+def policy_apis(config: Data, version: str) -> dict[str, str]:
+    """Return the apiVersion of each kind of admission policy that a cluster made from this config will serve."""
+    minor = numbers(version)[1]
+    served = {VALIDATING: f"{GROUP}/v1"} if minor >= 30 else {}
+    if minor > max(_POLICY_IN_BETA):
+        served[MUTATING] = f"{GROUP}/v1"
+    elif minor in _POLICY_IN_BETA:
+        flags = _api_server_flags(config)
+        if all(_switches(flags, name)[key] != "false" for name, key in _POLICY_SWITCHES.items()):
+            served[MUTATING] = f"{GROUP}/v1beta1"
+    return served
 
 
 def kubelet_configuration(settings: Data) -> Data:

@@ -4,6 +4,8 @@ from ..values import Data
 
 _RBAC = "rbac.authorization.k8s.io"
 
+ADMISSION_GROUP = "admissionregistration.k8s.io"
+MUTATING, VALIDATING = "MutatingAdmissionPolicy", "ValidatingAdmissionPolicy"
 READ = ["get", "list", "watch"]
 NODE_NAME = {"name": "NODE_NAME", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}
 UNPRIVILEGED = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
@@ -13,6 +15,17 @@ ADMIN = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"], "a
 def resource(api: str, kind: str, name: str, namespace: str | None, **body: object) -> Data:
     metadata = {"name": name, **({"namespace": namespace} if namespace else {})}
     return {"apiVersion": api, "kind": kind, "metadata": metadata, **body}
+
+
+def plural(kind: str) -> str:
+    kind = kind.lower()
+    return kind[:-1] + "ies" if kind.endswith("y") else kind + ("es" if kind.endswith("s") else "s")
+
+
+def path_of(item: Data) -> str:
+    version, metadata = item["apiVersion"], item["metadata"]
+    namespace = f"/namespaces/{metadata['namespace']}" if "namespace" in metadata else ""
+    return f"/{'apis' if '/' in version else 'api'}/{version}{namespace}/{plural(item['kind'])}/{metadata['name']}"
 
 
 def access(name: str, namespace: str, verbs: dict[str, list[str]]) -> list[Data]:

@@ -59,17 +59,14 @@ class _Listing:
         self.add("charts", {"name": chart["name"], "version": chart["version"], **place})
 
 
-def _class_side(listing: _Listing, host: Host, target: Target, layer: Layer) -> list[Data]:
+def _class_side(listing: _Listing, host: Host, target: Target) -> list[Data]:
     """Return the class's charts."""
     if not (node_class := host.node_class):
         return []
     site = sites.describe(sites.in_force(host, node_class, target), target)
     plugin = sites.plugin(node_class, site)
     extender = workloads.extender(site, node_class.extender) if node_class.extender else []
-    names = list(images.within([plugin.objects, extender]))
-    if "" in names:
-        layer.refusals += map(str, node_class.misfits(site))
-    listing.images(names, host.settings)
+    listing.images(images.within([plugin.objects, extender]), host.settings)
     charts = [plugin.chart] if plugin.chart else []
     if node_class.volcano_mode:
         running = volcano.find(target.snapshot.fetch) if target.snapshot else None
@@ -92,7 +89,7 @@ def gather(hosts: list[Host], target: Target | None) -> Data:
             listing.images([host.settings["proof_image"]], host.settings)
         if target:
             with layer.refusing():
-                charts |= {digest(each): (each, host.settings) for each in _class_side(listing, host, target, layer)}
+                charts |= {digest(each): (each, host.settings) for each in _class_side(listing, host, target)}
             with layer.refusing():
                 _kubernetes(listing, host, target, layer, first=host is hosts[0])
         listing.supplies(host, layer)

@@ -9,6 +9,8 @@ from ..values import Data
 from .model import Host
 from .target import Target
 
+_KEEP_ISOLATION = " It is on unless set, so set it to false to leave a class that is not isolated as it is."
+
 
 def refusals(hosts: list[Host], plans: dict[str, Data], target: Target) -> list[str]:
     return [
@@ -37,6 +39,7 @@ def _disputed_objects(plans: dict[str, Data]) -> list[str]:
         layer = host_plan["device_plugin"]
         shared = {f"{each['kind']} {each['metadata']['name']}": each for each in layer.get("objects", [])}
         shared |= {f"Helm release {release}": each for release, each in layer.get("releases", {}).items()}
+        shared |= {f"{each['kind']} {each['metadata']['name']}": None for each in layer.get("absent", [])}
         for title, wanted in shared.items():
             other, theirs = first.setdefault(title, (name, wanted))
             if theirs != wanted:
@@ -84,7 +87,8 @@ def _partial_class(hosts: list[Host], plans: dict[str, Data], target: Target) ->
         str(
             FleetError(
                 f"{variable} changes the plugin of a whole class, but {', '.join(left_out)} is not in this run.",
-                "Run with every node of the class, and none of them in maintenance.",
+                "Run with every node of the class, and none of them in maintenance."
+                + _KEEP_ISOLATION * (variable == "gpu_toolkit_isolation"),
             )
         )
         for name, variable in changing.items()

@@ -1,8 +1,10 @@
 """One host's plan while it is made: its layers, the consent that they need, and what the tasks are handed."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from .. import marks
+from ..cluster import nodes, occupancy
 from ..values import Data
 from . import packages
 from .driver import state
@@ -55,7 +57,8 @@ class Draft:
         host, job, layers = self.host, self.job, self.layers
         works = [work for layer in (job, *layers.values()) for work in layer.needs_packages]
         disable = packages.mend_sources(host, job) if any(work["install"] or work["remove"] for work in works) else {}
-        self._ask_consent()
+        in_the_way = self._spare_if_vacant()
+        self._ask_consent(in_the_way)
         with job.refusing():
             if marks.in_maintenance(self.node) and "maintenance" not in self.record:
                 del self.record["reason"]  # the operator's own stays
@@ -64,6 +67,7 @@ class Draft:
         if not layers["nvidia_driver"].steps:
             layers["nvidia_driver"].data.setdefault("version", host.facts["driver"]["loaded"])
         holders = host.facts["driver"]["holders"] if self.unloads or (member and self.splits) else []
+        uids = {holder["pod"] for holder in holders} | {pod["metadata"]["uid"] for pod in in_the_way}
         return {
             **{name: _summary(layer) for name, layer in {**layers, "job": job}.items()},
             "node": host.node_name,
@@ -73,7 +77,8 @@ class Draft:
                 "taint": self.node is not None and (drain or layers["verify"].has("prove")),
                 "drain": drain,
                 "park": member and (self.parks or self.unloads),
-                "holders": sorted({holder["pod"] for holder in holders} - {""}),
+                "holders": sorted(uids - {""}),
+                "vacant": member and not drain and any(step.if_vacant is not None for step in self.steps),
             },
             "record": self.record,
             "fingerprint": self._fingerprint,
@@ -85,7 +90,19 @@ class Draft:
             **{key: [item for layer in (job, *layers.values()) for item in getattr(layer, key)] for key in _LISTS},
         }
 
-    def _ask_consent(self) -> None:
+    def _spare_if_vacant(self) -> list[Data]:
+        """Lower what a change of isolation disturbs if no pod holds a card. Otherwise return those that do."""
+        if not self.snapshot or self.node is None or all(step.if_vacant is None for step in self.steps):
+            return []
+        with_a_card_open = (holder["pod"] for holder in self.host.facts["driver"]["holders"])
+        found = occupancy.holders(self.snapshot.pods_on(self.host.node_name), with_a_card_open)
+        for layer in (self.job, *self.layers.values()) if not found else ():
+            layer.steps = [
+                step if step.if_vacant is None else replace(step, disturbs=step.if_vacant) for step in layer.steps
+            ]
+        return found
+
+    def _ask_consent(self, in_the_way: list[Data]) -> None:
         host, refuse = self.host, self.job.refuse
         reboot = next((step for step in self.steps if step.disturbs == Disturbs.REBOOT), None)
         if reboot and host.local:
@@ -100,6 +117,13 @@ class Draft:
             refuse(
                 f"To {disruptive.text} disturbs the node's pods, and only site.yml drains a node.",
                 "Run site.yml with gpu_allow_drain=true, or drain the node yourself and stop its kubelet.",
+            )
+        elif not host.settings["allow_drain"] and in_the_way and disruptive.if_vacant is not None:
+            refuse(
+                f"To {disruptive.text} disturbs the pods that hold a card ({', '.join(map(nodes.title, in_the_way))}), "
+                "which needs consent.",
+                "Set gpu_allow_drain=true, or gpu_toolkit_isolation="
+                f"{str(not host.settings['toolkit_isolation']).lower()} to leave the node as it is.",
             )
         elif not host.settings["allow_drain"]:
             refuse(

@@ -5,7 +5,21 @@ from collections.abc import Sequence
 from .. import marks
 from ..classes.base import Plugin
 from ..values import Data
-from . import cuda, driver, layout, membership, runtime, scheduler, sites, switch, takeover, toolkit, workload
+from . import (
+    cuda,
+    driver,
+    isolation,
+    layout,
+    membership,
+    mending,
+    runtime,
+    scheduler,
+    sites,
+    switch,
+    takeover,
+    toolkit,
+    workload,
+)
 from . import node as node_planner
 from .draft import HOST_LAYERS, LAYERS, Draft
 from .model import Disturbs, Host
@@ -46,15 +60,25 @@ def fill(draft: Draft) -> None:
     serves = bool(set(wanted) & set(_CLASS_LAYERS))
     if target and host.node_class and serves:
         with draft.job.refusing():
-            draft.host = sites.in_force(host, host.node_class, target)
+            draft.host = sites.in_force(host, host.node_class, target, deploys="device_plugin" in wanted)
+    elif wanted == ("container_toolkit",) and host.node_class and not host.joined:
+        # The plugin that a later role deploys will count on it.
+        draft.host = host.taking({"toolkit_isolation": host.settings["toolkit_isolation"] is not False})
     if nvidia:
         draft.run("nvidia_driver", driver.plan)
         draft.run("cuda", cuda.plan, "nvidia_driver" not in wanted)
         draft.run("container_toolkit", toolkit.plan, "nvidia_driver" in wanted or bool(host.facts["driver"]["loaded"]))
     if nvidia or not host.joined:
         draft.run("container_runtime", runtime.plan, target, nvidia)
-    if not target:
-        return
+    if target:
+        _in_cluster(draft, target, serves)
+    drives = nvidia and "nvidia_driver" in wanted and host.settings["driver_state"] != "absent"
+    if drives or (host.node_class and "verify" in wanted):
+        mending.require(draft)
+
+
+def _in_cluster(draft: Draft, target: Target, serves: bool) -> None:
+    host, wanted = draft.host, draft.wanted
     draft.run("kubeadm", membership.plan, target)
     plugin = None
     if serves and not draft.job.refusals:
@@ -75,6 +99,7 @@ def _serve(draft: Draft, target: Target) -> Plugin | None:
     if "node_class" in draft.wanted:
         switch.plan(draft, node_class, plugin)
     draft.run("device_plugin", workload.plugin, node_class, site, plugin, target)
+    draft.run("device_plugin", isolation.plan, node_class, site, "container_toolkit" in draft.wanted)
     if draft.layers["device_plugin"].has("rescale"):
         draft.record["rescaled"] = True
     if "device_plugin" in draft.wanted and not draft.job.has("join_cards"):

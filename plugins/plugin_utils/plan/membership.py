@@ -43,11 +43,11 @@ def plan(host: Host, layer: Layer, target: Target) -> None:
         layer.notes.append(
             f"gpu_kubeadm_version is {named}, but the cluster runs {target.version} and is not upgraded."
         )
-    if node and not host.node_class:
+    kubelet = host.facts["kubelet"]
+    if node and not host.node_class and (kubelet["active"] or not host.joined_by_us):
         return
     node_host.swap(host, layer, target)
     node_host.kernel(host, layer)
-    kubelet = host.facts["kubelet"]
     if not kubelet["enabled"]:
         layer.add("enable", "start kubelet at boot", host.reload_disturbs)
     if node is None:

@@ -30,6 +30,7 @@ class Step:
     action: str  # what the role looks for
     text: str  # what the operator reads
     disturbs: Disturbs = Disturbs.NOTHING
+    if_vacant: Disturbs | None = None  # what a change of isolation disturbs on a node where no pod holds a card
 
 
 @dataclass
@@ -46,8 +47,15 @@ class Layer:
     needs_files: list[Data] = field(default_factory=list)
     needs_programs: list[Data] = field(default_factory=list)
 
-    def add(self, action: str, text: str, disturbs: Disturbs = Disturbs.NOTHING, **data: Any) -> None:
-        self.steps.append(Step(action, text, disturbs))
+    def add(
+        self,
+        action: str,
+        text: str,
+        disturbs: Disturbs = Disturbs.NOTHING,
+        if_vacant: Disturbs | None = None,
+        **data: Any,
+    ) -> None:
+        self.steps.append(Step(action, text, disturbs, if_vacant))
         self.data.update(data)
 
     def write(self, host: "Host", path: str, text: str) -> bool:
@@ -96,6 +104,11 @@ class Host:
     @property
     def joined(self) -> bool:
         return bool(self.facts["kubelet"]["joined"])
+
+    @property
+    def joined_by_us(self) -> bool:
+        kubelet = self.facts["kubelet"]
+        return bool(self.record(store.JOIN_RECORD) or kubelet["record"]) and not kubelet["kubespray"]
 
     @property
     def for_kubelet(self) -> bool:

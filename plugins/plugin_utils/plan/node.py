@@ -6,7 +6,7 @@ from ..classes.workloads import RUNTIME_CLASS
 from ..cluster import nodes, placers
 from ..cluster.snapshot import Snapshot
 from ..values import Data, dig
-from . import sites
+from . import health, runtime_choice, sites
 from .model import Disturbs, Host, Layer
 
 
@@ -71,8 +71,12 @@ def proof(
         if node is None or changing:
             layer.add("wait", "wait until the node is Ready")
             return
-        if not nodes.is_ready(node):
-            layer.notes.append("The node is not Ready. It has no gpu_class, so it is left alone.")
+        if host.joined_by_us and not nodes.is_ready(node):
+            layer.add("wait", f"wait until the node is Ready; now {nodes.not_ready(node)}")
+        elif not nodes.is_ready(node):
+            layer.notes.append(
+                "The node is not Ready. It has no gpu_class and was not joined by us, so it is left alone."
+            )
         label = dig(node, "metadata", "labels", marks.CLASS_LABEL)
         if label:
             layer.notes.append(
@@ -82,17 +86,33 @@ def proof(
     if wanted is None or not (host.cards or host.vendor):
         return  # which is refused
     measured, resources = sites.memory(host)[1], sites.resources(host, node_class)
-    runtime_class = None if host.settings["runtime_default"] or host.vendor else RUNTIME_CLASS
     # A new driver can change how much of its memory a card shows.
     measured = measured and not disturbed
+    maker, count = health.maker(host.vendor), len(host.class_cards)
+    known = marks.proven_cards(node).get(maker)
     layer.data.update(
-        resources=resources, measured=measured, daemon_sets=wanted.daemon_sets, runtime_class=runtime_class
+        resources=resources,
+        measured=measured,
+        daemon_sets=wanted.daemon_sets,
+        runtime_class=_runtime_class(host, node_class),
+        cards={maker: count},
     )
     amounts = ", ".join(f"{name}: {count}" if measured else name for name, count in resources.items())
-    if node is None or snapshot is None or disturbed or _awaits_proof(node, node_class):
-        layer.add("prove", f"wait for {amounts}, see a card from a pod, and only then admit workloads")
+    if node is None or snapshot is None or disturbed or _awaits_proof(node, node_class) or count > (known or count):
+        what = "open a card" if host.vendor else "compute on a card"
+        layer.add("prove", f"wait for {amounts}, {what} from a pod, and only then admit workloads")
         return
     lacking = nodes.shortfall(node, resources, wanted.daemon_sets, snapshot.plugin_pods.get(host.node_name, []))
+    lacking = lacking or nodes.miscounted(node, node_class.leftovers.counts, count)
     lacking = lacking or placers.fault(node_class, snapshot.fetch)
     if changing or lacking:
         layer.add("wait", f"wait for {amounts}" + ("" if changing else f"; now {lacking}"))
+    if count != known:
+        layer.add("count", f"remember that the node has {count} card(s)" + (f", not {known}" if known else ""))
+
+
+def _runtime_class(host: Host, node_class: NodeClass) -> str | None:
+    """Name the one that leads to the nvidia runtime, where that is not the default. Docker takes none."""
+    if node_class.default_runtime != "nvidia":
+        return None if runtime_choice.choose(host, None) in ("docker", "none") else RUNTIME_CLASS
+    return None if host.settings["runtime_default"] or host.vendor else RUNTIME_CLASS

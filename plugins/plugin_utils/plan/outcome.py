@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
+from ..cuda.challenge import Challenge, check_image
 from ..errors import FleetError
 from ..values import Data
-from . import compatibility, sites, toolkit
+from . import compatibility, health, sites, toolkit
 from .driver import state
 from .model import Host
 
@@ -48,15 +49,14 @@ def _driver_works(host: Host, plan: Data) -> None:
     )
     if fault:
         raise FleetError(f"Driver {version} is installed, but {fault}.", "Look for NVRM lines in dmesg.")
-    if host.facts["driver"].get("cuda_error"):
-        raise FleetError(
-            f"The cards are on an NVSwitch, and CUDA does not start: {host.facts['driver']['cuda_error']}.",
-            "See journalctl -u nvidia-fabricmanager, and /var/log/fabricmanager.log.",
-        )
-    stale = [path for path, spec in host.facts["toolkit"]["cdi"].items() if spec["driver"] != loaded]
+    health.require(host, None, None)
+    stale = [
+        path for path, spec in host.facts["toolkit"]["cdi"].items() if spec["driver"] != loaded or spec["renumbered"]
+    ]
     if set(stale) & set(plan["nvidia_driver"].get("cdi", {})):
         raise FleetError(
-            f"{stale[0]} was regenerated, and still names another driver.", "Look for that one's libraries."
+            f"{stale[0]} was regenerated, and still names another driver or old device numbers.",
+            "Look for that one's libraries.",
         )
     if host.node_class:
         host.node_class.check_gpus(host.facts["driver"]["smi"]["gpus"])
@@ -117,7 +117,7 @@ CHECKS: dict[str, Callable[[Host, Data], None]] = {
 }
 
 
-def container_evidence(host: Host, runtime: str, printed: Data) -> str:
+def container_evidence(host: Host, runtime: str, printed: Data, task: Challenge) -> str:
     """Judge what the internal_container module printed."""
     toolkit_version = printed["toolkit"].partition("\n")[0].rpartition(" ")[2]
     seen = printed["output"].count("GPU-")  # each card's UUID
@@ -127,5 +127,7 @@ def container_evidence(host: Host, runtime: str, printed: Data) -> str:
             f"Of {len(host.cards)} card(s), {subject} saw {seen}. {printed['output'].strip()[-500:]}".rstrip(),
             "Check /etc/nvidia-container-runtime/config.toml.",
         )
+    check_image(host.settings["proof_image"], printed["computed"])
+    computed = task.judge_idle(printed, "on the host" if runtime == "none" else "in a container")
     unproven = "; no container was run, as gpu_runtime is none" if runtime == "none" else ""
-    return f"toolkit {toolkit_version} answers, and {subject} saw {seen} card(s){unproven}"
+    return f"toolkit {toolkit_version} answers, and {subject} saw {seen} card(s); {computed}{unproven}"

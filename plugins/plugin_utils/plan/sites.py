@@ -1,11 +1,11 @@
 """Tells a class what it may know of a host."""
 
 from ...module_utils import cards
-from ..classes import metrics, vendors, workloads
+from ..classes import metrics, vendors
 from ..classes.base import NAMESPACE, NodeClass, Plugin, Site
-from ..marks import CLASS_LABEL, CONTROL_PLANE_LABELS
+from ..marks import CONTROL_PLANE_LABELS
 from ..values import dig
-from . import layout, runtime_choice, toolkit
+from . import isolation, layout, runtime_choice
 from .model import Host
 from .target import Target
 
@@ -62,22 +62,16 @@ def describe(host: Host, target: Target, driver: str = "") -> Site:
         has_control_planes=not snapshot
         or any(dig(node, "metadata", "labels", CONTROL_PLANE_LABELS[0]) == "" for node in nodes.values()),
         laid_out=host.record(layout.RECORD).get("settings", {}),
+        policy_api=target.policy_api,
     )
 
 
-def in_force(host: Host, node_class: NodeClass, target: Target) -> Host:
-    """Return the host with the settings that it takes from the cluster.
-
-    Toolkit and plugin must agree on isolation. Unless the user says otherwise, it is kept on either side.
-    """
-    taken = node_class.in_force(describe(host, target))
-    plugins = [
-        daemon_set
-        for daemon_set in (target.snapshot.daemon_sets if target.snapshot else [])
-        if dig(daemon_set, "spec", "template", "spec", "nodeSelector", CLASS_LABEL) == node_class.name
-    ]
-    if host.settings["toolkit_isolation"] is None and (
-        toolkit.is_isolated(host) or any(map(workloads.isolates, plugins))
-    ):
+def in_force(host: Host, node_class: NodeClass, target: Target, deploys: bool = True) -> Host:
+    """Return the host with the settings that it takes from the cluster. Only a run that `deploys` changes isolation."""
+    site = describe(host, target)
+    taken = node_class.in_force(site)
+    if not deploys:
+        taken["toolkit_isolation"] = isolation.is_in_place(host, node_class, site)
+    elif host.settings["toolkit_isolation"] is None:
         taken["toolkit_isolation"] = True
     return host.taking(taken)

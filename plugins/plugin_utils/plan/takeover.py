@@ -23,7 +23,7 @@ def is_gpu_plugin(pod: Data, vendor: Vendor | None = None) -> bool:
     return any("device-plugins" in path for path in paths) and any(map(pattern.search, images))
 
 
-def _is_foreign_plugin(daemon_set: Data, vendor: Vendor | None) -> bool:
+def is_foreign_plugin(daemon_set: Data, vendor: Vendor | None) -> bool:
     ours = dig(daemon_set, "metadata", "labels", PLUGIN_LABEL) is not None
     return not ours and is_gpu_plugin(daemon_set["spec"]["template"], vendor)
 
@@ -39,7 +39,7 @@ def plan(draft: Draft, node_class: NodeClass, site: Site, wanted: Plugin) -> Non
     layer = draft.layers["node_class"]
     for daemon_set in draft.snapshot.daemon_sets if draft.snapshot else []:
         pod = daemon_set["spec"]["template"]["spec"]
-        if _is_foreign_plugin(daemon_set, node_class.vendor) and nodes.selects(pod, labels):
+        if is_foreign_plugin(daemon_set, node_class.vendor) and nodes.selects(pod, labels):
             allowed = (draft.host.settings["takeover"] or resumed) and "node_class" in draft.wanted
             _take(layer, daemon_set, allowed, _disturbs(draft, node_class))
 

@@ -24,6 +24,10 @@ class Target:
     donor: str | None = None  # the host from which a further control plane gets the cluster's keys
     extended: list[str] = field(default_factory=list)  # the classes whose extenders the schedulers must know
     retired: list[str] = field(default_factory=list)  # the classes whose workloads are to go
+    policy_apis: dict[str, str] = field(default_factory=dict)  # by kind, of a cluster that is still to be created
+
+    def policy_api(self, kind: str) -> str:
+        return self.snapshot.policy_api(kind) if self.snapshot else self.policy_apis.get(kind, "")
 
 
 def is_half_founded(host: Host) -> bool:
@@ -96,4 +100,5 @@ def new(control_planes: list[str], in_run: list[str], seen: dict[str, Host], uns
         founder=founder.name,
         has_endpoint=bool(cluster.get("controlPlaneEndpoint")),
         donor=founder.name,
+        policy_apis=kubeadm.policy_apis(cluster, version),
     )

@@ -4,6 +4,7 @@ from ...module_utils import store
 from ...module_utils.facts.toolkits import CONFIG
 from ..config import toolkit as toolkit_config
 from ..config.merging import Merge
+from ..errors import FleetError
 from ..values import Data, dig, numbers
 from . import packages, repositories
 from .model import OURS, Disturbs, Host, Layer
@@ -19,6 +20,7 @@ LINKS_UNIT = "/etc/systemd/system/gpufleet-dev-char.service"
 
 _FIRST_SAFE = "1.19.1"  # earlier releases have known container escapes
 _FIRST_WITH_LINKS = (1, 15)  # the command is older, but failed from driver 550.40 on
+_FIRST_WITH_MOUNTS = (1, 3)  # of libnvidia-container, which came with toolkit 1.4
 _SUPERSEDED = ("nvidia-docker2", "nvidia-container-runtime")
 LINKS_UNIT_TEXT = f"""{OURS}. Without the links, a systemd reload can cut containers off from their GPUs.
 [Unit]
@@ -72,8 +74,8 @@ def plan(host: Host, layer: Layer, has_driver: bool) -> None:
         layer.add("hold", "hold the container toolkit's packages", packages=packages.work(host, layer, {}, hold=loose))
     if has_driver and numbers(version) >= _FIRST_WITH_LINKS and (version != working or host.facts["toolkit"]["ctk"]):
         _links(host, layer)
-    if host.settings["toolkit_isolation"] is not None:
-        _isolation(host, layer, host.settings["toolkit_isolation"])
+    if (wanted := host.settings["toolkit_isolation"]) is not None:
+        isolation(host, layer, wanted and not (host.node_class and host.node_class.isolated_by_policy))
 
 
 def _install(host: Host, layer: Layer, version: str, working: str) -> None:
@@ -102,10 +104,19 @@ def _links(host: Host, layer: Layer) -> None:
         layer.add("links", "link the cards in /dev/char, now and at boot")
 
 
-def _isolation(host: Host, layer: Layer, isolate: bool) -> None:
+def isolation(host: Host, layer: Layer, isolate: bool) -> None:
+    version = layer.data.setdefault("version", working_version(host))
+    if isolate and numbers(version) < _FIRST_WITH_MOUNTS:
+        raise FleetError(
+            f"Toolkit {version} can't keep cards from containers that asked for none.",
+            f"Set gpu_toolkit_version to {PINNED}, or gpu_toolkit_isolation=false.",
+        )
     merged = merge(host, isolate)
-    if merged.changes:
-        layer.diff += [f"{merged.path}: {change}" for change in merged.changes]
+    layer.diff += [f"{merged.path}: {change}" for change in merged.changes]
+    if merged.changes and isolate and is_isolated(host):
+        layer.add("isolation", "have the toolkit ignore CDI annotations, which pods can write", isolate=True)
+    elif merged.changes:
         text = "hide the cards from containers that ask for none" if isolate else "honour NVIDIA_VISIBLE_DEVICES again"
         # A container that restarts asks for its cards in the way that it did when it was made.
-        layer.add("isolation", text, Disturbs.PODS if host.joined else host.reload_disturbs, isolate=isolate)
+        disturbs = Disturbs.PODS if host.joined else host.reload_disturbs
+        layer.add("isolation", text, disturbs, Disturbs.NOTHING if host.joined else None, isolate=isolate)

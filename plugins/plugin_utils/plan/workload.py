@@ -5,7 +5,7 @@ from ..classes.base import NAMESPACE, NodeClass, Plugin, Site, main_container
 from ..cluster import nodes, objects
 from ..cluster.snapshot import Snapshot
 from ..values import Data, contains, dig
-from . import volcano
+from . import isolation, volcano
 from .model import Disturbs, Host, Layer
 from .target import Target
 
@@ -15,9 +15,10 @@ def plugin(host: Host, layer: Layer, node_class: NodeClass, site: Site, wanted: 
     _refuse_misfits(host, layer, node_class, site)
     live = site.deployed(wanted.daemon_sets[0])
     extender = workloads.extender(site, node_class.extender) if node_class.extender else []
-    shared = [] if host.settings["runtime_default"] or host.vendor else [workloads.runtime_class(target.version)]
+    shared = [] if host.vendor else _runtime_class(target)
     layer.data.update(
         objects=[*shared, *extender, *wanted.objects],
+        absent=wanted.unwanted,
         extender=extender,
         daemon_sets=wanted.daemon_sets,
         releases={wanted.chart["release"]: wanted.chart["digest"]} if wanted.chart else {},
@@ -33,6 +34,11 @@ def plugin(host: Host, layer: Layer, node_class: NodeClass, site: Site, wanted: 
         )
         what = ", ".join(images or (each["kind"] for each in differing))
         layer.add("deploy", f"{'update' if live else 'deploy'} what the {node_class.name} class runs: {what}")
+    if unwanted := [each for each in wanted.unwanted if _live(snapshot, each)]:
+        names = ", ".join(dict.fromkeys(each["metadata"]["name"] for each in unwanted))
+        layer.add("deploy", f"remove what the {node_class.name} class no longer needs: {names}")
+        if site.settings["toolkit_isolation"] is False and isolation.is_in_place(host, node_class, site):
+            layer.data["class_wide"] = "gpu_toolkit_isolation"
     outdated = {
         each["metadata"]["name"]
         for each in differing
@@ -50,14 +56,22 @@ def plugin(host: Host, layer: Layer, node_class: NodeClass, site: Site, wanted: 
         volcano.plan(host, layer, node_class.volcano_mode, target)
 
     pods = snapshot.plugin_pods.get(host.node_name, []) if snapshot else []
+    isolation_changes = workloads.isolates(nodes.pod_of(wanted.daemon_sets[0], pods)) != wanted.isolates
     for name in wanted.daemon_sets:
         pod = nodes.pod_of(name, pods)
         if pod and (name in outdated or nodes.is_stale(pod, site.deployed(name) or {})):
             serves = name not in wanted.bystanders
             disturbs = Disturbs.PODS if serves and node_class.pods_need_plugin else Disturbs.SERVICE
-            layer.add("replace", f"replace the pod of {name}, which is out of date", disturbs)
+            if_vacant = Disturbs.SERVICE if isolation_changes and disturbs == Disturbs.PODS else None
+            layer.add("replace", f"replace the pod of {name}, which is out of date", disturbs, if_vacant)
             if serves:
                 _rescale(host, layer, node_class, pod)
+
+
+def _runtime_class(target: Target) -> list[Data]:
+    """Many charts name it. One that somebody else made keeps its handler, which can't be changed."""
+    ours = workloads.runtime_class(target.version)
+    return [ours] if dig(_live(target.snapshot, ours), "handler") in (None, ours["handler"]) else []
 
 
 def _class_wide_change(node_class: NodeClass, site: Site, wanted: Plugin) -> str:
@@ -65,9 +79,9 @@ def _class_wide_change(node_class: NodeClass, site: Site, wanted: Plugin) -> str
     name, unit = wanted.daemon_sets[0], node_class.unit
     if unit and unit.of(site.container(name)) != site.settings[unit.key]:
         return f"gpu_{unit.key}"
-    if dig(wanted.chart, "class_wide"):
-        return str(dig(wanted.chart, "class_wide"))
-    return "gpu_toolkit_isolation" if workloads.isolates(site.deployed(name)) != wanted.isolates else ""
+    if workloads.isolates(dig(site.deployed(name), "spec", "template")) != wanted.isolates:
+        return "gpu_toolkit_isolation"
+    return str(dig(wanted.chart, "class_wide", default=""))
 
 
 def _rescale(host: Host, layer: Layer, node_class: NodeClass, pod: Data) -> None:
@@ -77,7 +91,8 @@ def _rescale(host: Host, layer: Layer, node_class: NodeClass, pod: Data) -> None
         layer.add("rescale", f"change gpu_{unit.key} from {old} to {new}{restart}", Disturbs.PODS)
         layer.notes.append(
             f"With gpu_{unit.key} {new} in place of {old}, every pod's request of "
-            f"{[*node_class.proof_request][-1]} means another amount of memory. Change your workloads to match."
+            f"{[*node_class.proof.request(host.settings)][-1]} means another amount of memory. "
+            "Change your workloads to match."
         )
 
 
@@ -97,9 +112,5 @@ def _refuse_misfits(host: Host, layer: Layer, node_class: NodeClass, site: Site)
     layer.refusals += map(str, node_class.misfits(site))
     if node_class.vendor:
         return  # the rest concerns NVIDIA's runtime
-    if host.settings["toolkit_isolation"] and not node_class.suits_isolation:
-        layer.refuse(
-            f"The {node_class.name} class's plugin needs NVIDIA_VISIBLE_DEVICES.", "Set gpu_toolkit_isolation=false."
-        )
     if not host.settings["runtime_default"] and not node_class.suits_runtime_class:
         layer.refuse(f"The {node_class.name} class has no use for a RuntimeClass.", "Unset gpu_runtime_default.")

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from .. import classes, marks
+from .. import marks
 from ..classes.base import NAMESPACE, NodeClass
-from ..cluster import nodes, placers, plugins
+from ..cluster import nodes, occupancy, placers, plugins
 from ..cluster.snapshot import Snapshot
 from ..plan.takeover import is_gpu_plugin
 from ..values import Data, dig
+from . import stuck
 
 
 class Cluster:
@@ -20,13 +21,16 @@ class Cluster:
         self._users: dict[str, list[Data]] = defaultdict(list)
         self._control: dict[str, list[Data]] = defaultdict(list)
         self._scheduler_faults: dict[str, tuple[str, str] | None] = {}
+        self.stuck: list[Data] = []
         for pod in pods:
             name, component = pod["spec"].get("nodeName", ""), dig(pod, "metadata", "labels", "component")
+            if dig(pod, "status", "phase") in ("Pending", "Failed") and (entry := stuck.entry(pod, snapshot)):
+                self.stuck.append(entry)
             if nodes.is_finished(pod):
                 continue
             if plugins.is_ours(pod) or is_gpu_plugin(pod):
                 self._plugins[name].append(pod)
-            elif any(nodes.requested(pod, each) for each in filter(classes.is_resource, nodes.limited(pod))):
+            elif occupancy.asks_for_a_card(pod):
                 self._users[name].append(pod)
             elif component and pod["metadata"]["namespace"] == NAMESPACE:
                 self._control[component].append(pod)

@@ -64,6 +64,7 @@ def collect(run: Run) -> Data:
             "version": cluster.snapshot.version if cluster else None,
             "unread": error,
             "drift": [text.partition("\n")[0] for text in planned["refusals"]],
+            "stuck_pods": cluster.stuck if cluster else [],
         },
         "nodes": entries,
     }

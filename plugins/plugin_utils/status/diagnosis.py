@@ -1,22 +1,19 @@
 """Names the first layer of a node that is broken, with the evidence and the fix."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .. import classes
-from ..classes import vendors
 from ..classes.base import NodeClass, Vendor
 from ..cluster import nodes
-from ..errors import FleetError
-from ..plan import runtime_choice, toolkit
-from ..plan.driver import state
-from ..plan.driver.holders import FABRIC_MANAGER
+from ..plan import health
+from ..plan.health import SITE, Fault
 from ..plan.model import Host
 from ..values import Data
 from .cluster import Cluster
 
-Fault = tuple[str, str] | None  # the evidence and the fix
-
-_SITE = "Run site.yml."
+Finding = tuple[str, str] | None  # the evidence and the fix
 
 
 @dataclass(frozen=True)
@@ -47,81 +44,9 @@ def gpu_resources(node: Data | None, like: NodeClass | None) -> dict[str, int]:
     return {name: nodes.allocatable(node or {}, name) for name in ours}
 
 
-def _pci(host: Host) -> Fault:
-    fix = "Power the host off and on. If that does not help, check the card's seat and power, and dmesg for Xid 79."
-    lost = [card["address"] for card in host.cards if card["lost"]]
-    if lost:
-        return f"the card at {', '.join(lost)} has fallen off the bus", fix
-    listed = len(host.facts["driver"]["smi"]["gpus"])
-    if len(host.cards) < max(listed, 1):
-        return f"the bus has {len(host.cards)} NVIDIA card(s)" + (
-            f", and the driver knew {listed}" if listed else ""
-        ), fix
-    return None
-
-
-def _module(host: Host) -> Fault:
-    driver, kernel = host.facts["driver"], host.facts["system"]["kernel"]
-    others = sorted({card["driver"] for card in host.cards} - {"", "nvidia"})
-    if others:
-        return f"a card is bound to {others[0]}", "Run site.yml, which disables it."
-    if driver["loaded"]:
-        return None
-    if not driver["on_disk"]:
-        return f"kernel {kernel} has no nvidia module", "Run site.yml, which builds it."
-    signed = " This kernel loads only signed modules." if host.facts["system"]["signed_modules_only"] else ""
-    return f"module {driver['on_disk']} is not loaded", f"Run modprobe nvidia, and read dmesg if it fails.{signed}"
-
-
-def _nvml(host: Host) -> Fault:
-    driver, fault = host.facts["driver"], state.fault(host)
-    if fault and driver["library"] not in ("", driver["loaded"]):
-        return (
-            f"module {driver['loaded']} is loaded, but the library is {driver['library']}",
-            "Reboot with maintenance.yml and gpu_maintenance_reboot=true.",
-        )
-    return (fault, "Look for NVRM and Xid lines in dmesg, and reboot with maintenance.yml.") if fault else None
-
-
-def _fabric(host: Host) -> Fault:
-    if not host.facts["nvswitches"] and not host.facts["switch_bridges"]:
-        return None
-    fix = f"See journalctl -u {FABRIC_MANAGER}. site.yml installs the driver's own version and starts it."
-    error = host.facts["driver"].get("cuda_error")
-    if error:
-        return f"CUDA does not start: {error}", fix
-    # Where CUDA starts without it, the switches are managed from elsewhere, as in a virtual machine.
-    if error is None and not host.facts["services"][FABRIC_MANAGER]["active"]:
-        return "the cards are on an NVSwitch, and Fabric Manager is not running", fix
-    return None
-
-
-def _runtime(case: Case, host: Host) -> Fault:
-    try:
-        name = runtime_choice.choose(host, None)
-    except FleetError:
-        return None  # one that we can't read, which kubelet's state will show if it is broken
-    if name == "none":
-        return None
-    loaded = host.facts["runtime"][name]["loaded"]
-    if not loaded:
-        return f"{name} does not answer", f"See journalctl -u {name.replace('-', '')}. {_SITE}"
-    if not case.has_gpus or case.vendor:
-        return None
-    has_nvidia = "nvidia" in loaded.get("names", loaded.get("systemd_cgroup", {}))
-    if not has_nvidia and not host.facts["toolkit"]["cdi"]:
-        return f"{name} has no nvidia runtime", _SITE
-    if case.node_class and not toolkit.working_version(host):
-        return "the container toolkit does not work", _SITE
-    wants_default = case.node_class and case.node_class.default_runtime == "nvidia" and host.settings["runtime_default"]
-    if wants_default and loaded["default"] != "nvidia":
-        return f"the default runtime of {name} is {loaded['default']}, not nvidia", _SITE
-    return None
-
-
-def _kubelet(case: Case) -> Fault:
+def _kubelet(case: Case) -> Finding:
     if case.host and not case.host.joined and case.node is None:
-        return "the host has not joined the cluster", _SITE
+        return "the host has not joined the cluster", SITE
     fix = "See journalctl -u kubelet on the host."
     if case.host and case.host.joined and not case.host.facts["kubelet"]["active"]:
         return "kubelet is not running", f"{fix} site.yml starts it."
@@ -129,40 +54,44 @@ def _kubelet(case: Case) -> Fault:
     return (reason, fix) if reason else None
 
 
-def _plugin(case: Case, cluster: Cluster, node: Data) -> Fault:
+def _plugin(case: Case, cluster: Cluster, node: Data) -> Finding:
     pods = cluster.plugin_pods(case.name)
     for pod in pods:
         if not nodes.is_ready(pod):
             where = f"{pod['metadata']['name']} -n {pod['metadata']['namespace']}"
             return f"{nodes.title(pod)} is not ready ({nodes.trouble(pod)})", f"See kubectl logs {where}."
     if case.node_class and not pods:
-        return "no device plugin runs on the node", _SITE
+        return "no device plugin runs on the node", SITE
     fix = "Read the plugin's log, and dmesg for Xid lines. Deleting its pod makes it count the cards again."
     offered = [name for name, count in gpu_resources(node, case.node_class).items() if count]
     for name, count in (case.expected or {name: nodes.capacity(node, name) for name in offered}).items():
         if nodes.allocatable(node, name) != count:
             return f"{name} is {nodes.allocatable(node, name)}, not {count}", fix
-    return None if offered else ("the node offers no GPU", fix if pods else _SITE)
+    counts = case.node_class.leftovers.counts if case.node_class else ()
+    if case.host and (wrong := nodes.miscounted(node, counts, len(case.host.cards))):
+        return wrong, fix
+    return None if offered else ("the node offers no GPU", fix if pods else SITE)
 
 
-_ON_HOST = {"pci": _pci, "module": _module, "nvml": _nvml, "fabric": _fabric}
+def _on_host(case: Case, host: Host) -> Iterator[Fault | None]:
+    if case.vendor or case.has_gpus:
+        yield from health.of_cards(host, case.vendor, case.node_class, case.node)
+    elif host.cards and host.facts["driver"]["library"]:
+        # Outside Kubernetes, the first program that uses CUDA loads nvidia_uvm.
+        yield from (fault for fault in health.of_cards(host, None, None, None) if fault != health.NO_UVM)
+    if host.joined:
+        yield health.of_runtime(host, case.has_gpus and not case.vendor, case.node_class)
 
 
-def _on_host(case: Case, host: Host) -> dict[str, Fault]:
-    if vendor := case.vendor:
-        errors = vendors.faults(vendor, vendor.cards(host.facts))
-        parts = {layer: str(error).partition("\n") for layer, error in errors.items()}
-        return {layer: (found, fix.strip()) for layer, (found, __, fix) in parts.items()}
-    drives_cards = case.has_gpus or (host.cards and host.facts["driver"]["library"])
-    return {layer: judge(host) for layer, judge in _ON_HOST.items()} if drives_cards else {}
+def _in_cluster(case: Case) -> Iterator[Fault | None]:
+    found = {"kubelet": _kubelet(case)}
+    if case.cluster and case.node and case.has_gpus:
+        found["plugin"] = _plugin(case, case.cluster, case.node)
+        found["scheduler"] = case.cluster.scheduler_fault(case.node_class)
+    return (finding and Fault(layer, *finding) for layer, finding in found.items())
 
 
 def first_fault(case: Case) -> Data | None:
-    host, cluster, node = case.host, case.cluster, case.node
-    found = _on_host(case, host) if host else {}
-    found["runtime"] = _runtime(case, host) if host and host.joined else None
-    found["kubelet"] = _kubelet(case)
-    if cluster and node and case.has_gpus:
-        found.update(plugin=_plugin(case, cluster, node), scheduler=cluster.scheduler_fault(case.node_class))
-    faults = ({"layer": layer, "evidence": fault[0], "fix": fault[1]} for layer, fault in found.items() if fault)
-    return next(faults, None)
+    faults = itertools.chain(_on_host(case, case.host) if case.host else (), _in_cluster(case))
+    fault = next(filter(None, faults), None)
+    return {"layer": fault.layer, "evidence": fault.evidence, "fix": fault.fix} if fault else None

@@ -53,7 +53,12 @@ def amount(entry: Data) -> str:
 
 
 def _of_cluster(status: Data) -> list[str]:
-    return [*filter(None, [status["cluster"]["unread"]]), *status["cluster"]["drift"]]
+    stuck = [
+        f"The pod {pod['name']} can't start: the published images of {pod['class']} are too old for "
+        f"{', '.join(pod['fields'])}. Make it again without that, or name images that you built."
+        for pod in status["cluster"]["stuck_pods"]
+    ]
+    return [*filter(None, [status["cluster"]["unread"]]), *status["cluster"]["drift"], *stuck]
 
 
 def text(status: Data) -> str:

@@ -32,8 +32,8 @@ argument_specs:
         type: str
       gpu_toolkit_isolation:
         description: >-
-          Whether to ignore C(NVIDIA_VISIBLE_DEVICES) in unprivileged containers, so that one that asked for no GPU
-          sees none. Unset, it stays as it is.
+          Whether an unprivileged container that asked for no GPU gets none, whatever its C(NVIDIA_VISIBLE_DEVICES)
+          says. Unset, it is on for a node of a class, and a host with no Kubernetes stays as it is.
         type: bool
       gpu_runtime_default:
         description: >-

@@ -46,6 +46,6 @@
         state: started
       when: "'display' in __gpu_driver.steps"
 
-- name: Confirm that nvidia-smi sees every card, and that CUDA starts on an NVSwitch
+- name: Confirm that nvidia-smi sees every card, and that CUDA starts
   gpufleet.k8s.internal_confirm:
     that: driver_works

@@ -2,16 +2,23 @@
 argument_specs:
   main:
     short_description: Prove that a node serves its GPUs
-    description: Waits for the expected resources, runs a pod that asks for a GPU, and only then lets workloads on.
+    description: >-
+      Waits for the expected resources, has a pod compute on a GPU and sees that one which asks for none gets none, and
+      only then lets workloads on.
     options:
       gpu_proof_image:
-        description: The image in which C(nvidia-smi) must see a card. Any image with glibc will do.
+        description: The image in which the proof runs CUDA. It needs glibc, C(sh), and C(python3) with ctypes.
         type: str
-        default: docker.io/library/debian:12.11-slim
+        default: docker.io/library/python:3.12.11-slim-bookworm
       gpu_proof_timeout:
         description: Seconds for a node to become ready and pass its proof, image pulls included.
         type: int
         default: 600
+      gpu_expected_cards:
+        description: >-
+          How many cards the host must have. Unset, a node must have as many as it was last proven with. Set it for one
+          run to accept fewer.
+        type: int
       gpu_image_registry:
         description: A registry, with an optional port and path, that replaces the registry of every default image.
         type: str

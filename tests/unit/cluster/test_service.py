@@ -18,7 +18,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.errors import FleetEr
 from tests.unit.builders import changed, node, plugin_pod
 from tests.unit.cluster.fake_api import NODE, workload
 
-DRAIN = {"taint": True, "drain": True, "park": False, "holders": []}
+DRAIN = {"taint": True, "drain": True, "park": False, "holders": [], "vacant": False}
 SETTINGS = {"drain_timeout": 30, "wait_for_jobs": False, "jobs_timeout": 600}
 
 
@@ -240,3 +240,17 @@ def test_an_adopted_node_gets_back_the_labels_and_taints_that_it_had(api):
         {},
         [taint],
     )
+
+
+def test_a_node_that_was_vacant_is_drained_only_if_a_pod_has_got_a_card_and_there_is_consent(api):
+    vacant = {**DRAIN, "drain": False, "vacant": True}
+    api.add_pod(workload("web"), "ReplicaSet")
+    service.take_out(api, "gpu1", vacant, {**SETTINGS, "allow_drain": True})
+    assert (closed(api), api.names("pods")) == ((True, False), ["plugin-gpu1", "web"])
+    service.put_back(api, "gpu1")
+    api.add_pod(workload(gpus=1), "Job")
+    with pytest.raises(FleetError, match=r"ml/train got a card.*\n.*gpu_allow_drain"):
+        service.take_out(api, "gpu1", vacant, {**SETTINGS, "allow_drain": False})
+    assert (closed(api), api.names("pods")) == ((False, False), ["plugin-gpu1", "train", "web"])
+    service.take_out(api, "gpu1", vacant, {**SETTINGS, "allow_drain": True})
+    assert (closed(api), api.names("pods")) == ((True, True), ["plugin-gpu1"])

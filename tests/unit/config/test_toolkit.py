@@ -25,10 +25,14 @@ SHAPES = {
 }
 
 
+def annotations(prefixes):
+    return {"nvidia-container-runtime": {"modes": {"cdi": {"annotation-prefixes": prefixes}}}}
+
+
 @pytest.mark.parametrize("text", SHAPES.values(), ids=SHAPES)
-def test_isolation_sets_two_top_level_keys_once(text):
+def test_isolation_sets_two_top_level_keys_once_and_no_annotations(text):
     result = toolkit.merge({"text": text}, PATH, isolate=True)
-    assert toml.load(result.text, PATH) == toml.load(text, PATH) | {VARIABLE: False, MOUNTS: True}
+    assert toml.load(result.text, PATH) == toml.load(text, PATH) | {VARIABLE: False, MOUNTS: True, **annotations([])}
     assert result.text.count("#") == text.count("#")
     assert not toolkit.is_isolated({"text": text}, PATH)
     assert toolkit.is_isolated({"text": result.text}, PATH)
@@ -41,8 +45,9 @@ def test_defaults_are_not_written_out(text):
 
 
 def test_isolation_is_undone():
-    isolated = toolkit.merge({"text": SHAPES["stated"]}, PATH, isolate=True).text
-    assert toolkit.merge({"text": isolated}, PATH, isolate=False).text == SHAPES["stated"]
+    text = SHAPES["stated"] + '[nvidia-container-runtime.modes.cdi]\nannotation-prefixes = ["cdi.k8s.io/"]\n'
+    isolated = toolkit.merge({"text": text}, PATH, isolate=True).text
+    assert toolkit.merge({"text": isolated}, PATH, isolate=False).text == text
 
 
 @pytest.mark.parametrize(("variable", "mounts"), [("false", "false"), ("0", "1"), ('"false"', '"true"')])

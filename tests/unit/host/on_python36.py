@@ -35,7 +35,10 @@ def main(root):
     for name in ("apt", "dnf"):
         found[name] = manager.offers(machine, dict(query, manager=name))
         manager.apply(machine, dict(query, manager=name, adopted=[], new=["a"], **work))
-    proofs = [{"runtime": name, "image": "a", "binary": "b"} for name in ("docker", "containerd", "cri-o", "none")]
+    proofs = [
+        {"runtime": name, "image": "a", "binary": "b", "program": []}
+        for name in ("docker", "containerd", "cri-o", "none")
+    ]
     return {
         "python": sys.version_info[:2],
         "compiled": len(sources),

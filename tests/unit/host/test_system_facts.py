@@ -126,8 +126,8 @@ def test_x07_cdi_specs_of_nvidias_name_their_driver(host):
     host.write("/var/run/cdi/b.json", '{"cdiVersion":"0.7.0","kind":"nvidia.com/gpu","a":"libnvidia-ml.so.570.86"}')
     host.write("/etc/cdi/c.yaml", "kind: example.com/gpu\npath: /lib/libcuda.so.550.163.01\n")
     assert toolkits.container_toolkit(host.machine)["cdi"] == {
-        "/etc/cdi/a.yaml": {"driver": "550.163.01", "schema": "0.5.0"},
-        "/var/run/cdi/b.json": {"driver": "570.86", "schema": "0.7.0"},
+        "/etc/cdi/a.yaml": {"driver": "550.163.01", "schema": "0.5.0", "numbered": False, "renumbered": []},
+        "/var/run/cdi/b.json": {"driver": "570.86", "schema": "0.7.0", "numbered": False, "renumbered": []},
     }
 
 

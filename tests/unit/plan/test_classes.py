@@ -26,7 +26,7 @@ from tests.unit.builders import (
     texts,
     working_driver,
 )
-from tests.unit.sharing import IMAGES, UNLABELLED, converged, fresh, sharing
+from tests.unit.sharing import IMAGES, OWN_VOLCANO, UNLABELLED, converged, fresh, sharing
 
 V1 = {"system__cgroup_version": 1}
 SHARED = "nvidia.com/gpu.shared"
@@ -40,7 +40,7 @@ HELM = {"gpu_device_plugin_method": "Helm"}
         ("Time-Slicing", {"gpu_replicas": "10"}, [15360], {SHARED: 10}),
         ("gpushare", {}, [7982], {"aliyun.com/gpu-mem": 7}),
         ("gpushare", {"gpu_gpushare_unit": "mib"}, [7982] * 2, {"aliyun.com/gpu-mem": 15964}),
-        ("volcano", {"gpu_volcano_memory_factor": 10}, [7982] * 2, {"volcano.sh/gpu-memory": 1596}),
+        ("volcano", {**OWN_VOLCANO, "gpu_volcano_memory_factor": 10}, [7982] * 2, {"volcano.sh/gpu-memory": 1596}),
         (
             "gpu_manager",
             {"gpu_allow_drain": True},
@@ -80,7 +80,7 @@ def test_replicas_may_differ_between_nodes():
     result = fleet.plan(hosts, list(LAYERS), fresh(node("gpu2", **UNLABELLED)))
     assert result["refusals"] == []
     for name, count in (("gpu1", 2), ("gpu2", 8)):
-        config, *daemon_sets = result["hosts"][name]["device_plugin"]["objects"]
+        __, config, *daemon_sets = result["hosts"][name]["device_plugin"]["objects"]
         assert json.loads(config["data"]["config.yaml"])["sharing"]["mps"]["resources"][0]["replicas"] == count
         selectors = [each["spec"]["template"]["spec"]["nodeSelector"] for each in daemon_sets]
         assert selectors == [result["hosts"][name]["node_class"]["labels"]] * 2
@@ -91,7 +91,7 @@ def test_other_replicas_need_a_drain_and_the_default_changes_none():
     assert plan(sharing("time_slicing"), where)["steps"] == []
     assert_refused(plan(sharing("time_slicing", {"gpu_replicas": 2}), where), "gpufleet/variant=2", "gpu_allow_drain")
     service = plan(sharing("time_slicing", {"gpu_replicas": 2, "gpu_allow_drain": True}), where)["service"]
-    assert service == {"taint": True, "drain": True, "park": True, "holders": []}
+    assert service == {"taint": True, "drain": True, "park": True, "holders": [], "vacant": False}
 
 
 def test_replacing_the_mps_daemon_needs_a_drain():
@@ -129,15 +129,18 @@ def test_f28_the_limit_is_in_bytes(cards, most, prefix):
         ("gpushare", {"gpu_gpushare_unit": "MiB"}, {"memory": [81920]}, ["4 MiB message", "gpu_gpushare_unit=GiB"]),
         ("volcano", {}, {"memory": [81920] * 8}, ["4 MiB message", "gpu_volcano_memory_factor to 4 or more"]),
         ("gpushare", {}, {"memory": [32768, 16384]}, ["counts every card as the first", "one size"]),
-        ("gpushare", {"gpu_gpushare_plugin_image": ""}, {}, ["gpu_gpushare_plugin_image", "at 45fb8b8"]),
-        ("gpushare", {"gpu_gpushare_extender_image": ""}, {}, ["gpu_gpushare_extender_image", "at c0b6141"]),
-        ("gpushare", {"gpu_toolkit_isolation": True}, {}, ["needs NVIDIA_VISIBLE_DEVICES"]),
         ("volcano", {"gpu_runtime_default": False}, {}, ["no use for a RuntimeClass"]),
-        ("volcano", {"gpu_volcano_plugin_image": ""}, {}, ["built for Kubernetes 1.18", "volcano-sh/devices at"]),
+        (
+            "volcano",
+            {"gpu_volcano_memory_factor": 2},
+            {},
+            ["v1.0.0, ignores", "pull request 45", "volcano_plugin_image"],
+        ),
         ("mps", {}, {"device": "1bb3"}, ["Volta or later", "Tesla P4 is Pascal", "time_slicing"]),
         ("mps", {}, working_driver("470.256.02"), ["CUDA 11.5", "470.256.02"]),
         ("mps", {"gpu_cuda_version": "11.4"}, {}, ["CUDA 11.5 or later"]),
         ("mps", {"gpu_replicas": 17}, {"device": V100}, ["at most 16"]),
+        ("mps", {"gpu_replicas": 40}, {}, ["384 MiB", "CUDA context", "Lower it to 30"]),
         ("time_slicing", {"gpu_replicas": 1}, {}, ["between 2 and"]),
         ("gpu_manager", {}, {}, ["cgroup v1", "gpu_class=mps"]),
         ("gpu_manager", {}, {**V1, "runtime__containerd__version": "2.1.4"}, ["v1alpha2", "containerd 2.1.4"]),
@@ -188,7 +191,8 @@ def test_f27_what_an_earlier_plugin_left_on_the_node_is_no_proof():
 def test_the_chart_gets_the_users_values_and_the_classs_placement():
     result = plan(sharing("mps", {**HELM, "gpu_device_plugin_values": {"priorityClassName": "mine"}}), fresh())
     (chart,) = result["device_plugin"]["charts"]
-    assert (result["device_plugin"]["objects"], chart["values"]["priorityClassName"]) == ([], "mine")
+    kinds = [each["kind"] for each in result["device_plugin"]["objects"]]
+    assert (kinds, chart["values"]["priorityClassName"]) == (["RuntimeClass"], "mine")
     assert chart["values"]["nodeSelector"].items() < result["node_class"]["labels"].items()
     assert result["node_class"]["labels"]["nvidia.com/mps.capable"] == "true"
 

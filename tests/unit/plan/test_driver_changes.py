@@ -119,7 +119,7 @@ def test_f06_our_services_are_stopped_and_started_and_pods_are_parked():
     result = plan(serving(variables={**UPGRADE, "gpu_allow_drain": True}, **facts))
     layer = result["nvidia_driver"]
     assert (result["refusals"], layer["stop"], layer["start"]) == ([], *[["nvidia-persistenced"]] * 2)
-    assert result["service"] == {"taint": True, "drain": True, "park": True, "holders": ["uid-1"]}
+    assert result["service"] == {"taint": True, "drain": True, "park": True, "holders": ["uid-1"], "vacant": False}
 
 
 def test_f06_a_container_that_holds_a_card_is_never_killed():
@@ -197,7 +197,7 @@ def test_persistence_comes_unasked_only_with_our_own_driver(named, record, steps
 
 @pytest.mark.parametrize(("named", "expected"), [(DRIVER, []), (NEW, ["/etc/cdi/nvidia.yaml"])])
 def test_x07_cdi_specs_follow_the_driver(named, expected):
-    specs = {"/etc/cdi/nvidia.yaml": {"driver": DRIVER, "schema": "0.5.0"}}
+    specs = {"/etc/cdi/nvidia.yaml": {"driver": DRIVER, "schema": "0.5.0", "numbered": False, "renumbered": []}}
     layer = driver_plan({"gpu_driver_version": named}, **working_driver(), **WORKING_TOOLKIT, toolkit__cdi=specs)
     assert list(layer.get("cdi", {})) == expected
 

@@ -2,6 +2,7 @@
 
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils import marks
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cuda.challenge import Challenge
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.errors import FleetError
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import fleet, outcome, supplies
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan.host import HOST_LAYERS, LAYERS
@@ -12,6 +13,7 @@ from tests.unit.builders import (
     assert_refused,
     bare,
     cluster,
+    cuda_init,
     dkms,
     gpu,
     installed,
@@ -134,7 +136,7 @@ def test_file_refusal_shows_no_password(found, words):
         ("cards_free", {"driver__rivals": {"nouveau": 1}}, r"nouveau is loaded.*\n.*/etc/modules"),
         ("cards_free", {"system__kernel": "6.12.0"}, r"kernel 6.12.0.*\nRun again"),
         ("driver_built", {f"driver__kernels__{KERNEL}__module": ""}, r"has no module.*\n.*make.log"),
-        ("driver_works", {"driver__cuda_error": "cuInit returns 802"}, r"802.*\n.*fabricmanager"),
+        ("driver_works", {"driver__cuda": cuda_init(802)}, r"802.*\n.*fabricmanager"),
         ("driver_works", {"driver__smi__error": "No devices"}, r"No devices.*\n.*dmesg"),
         ("driver_works", {"driver__loaded": "535.1"}, r"loaded module is 535.1"),
         ("driver_works", {"driver__smi__gpus": [gpu(mig=True)]}, r"MIG mode is on.*\n.*-mig 0"),
@@ -160,10 +162,13 @@ def test_an_installers_exit_code_is_not_believed(facts, message):
 
 def test_a_container_must_see_every_card():
     printed = {"toolkit": "cli-version: 1.20.0\nlib-version: 1.20.0\n", "output": "GPU 0: T4 (UUID: GPU-1)\n"}
-    evidence = outcome.container_evidence(standalone(), "docker", printed)
-    assert evidence == "toolkit 1.20.0 answers, and a container under docker saw 1 card(s)"
+    printed, task = {**printed, "idle": [], "computed": ""}, Challenge()
+    evidence = outcome.container_evidence(standalone(), "docker", printed, task)
+    assert evidence.startswith("toolkit 1.20.0 answers, and a container under docker saw 1 card(s); every card is in")
     with pytest.raises(FleetError, match=r"Of 1 card.*saw 0. No devices"):
-        outcome.container_evidence(standalone(), "docker", {**printed, "output": "No devices"})
+        outcome.container_evidence(standalone(), "docker", {**printed, "output": "No devices"}, task)
+    with pytest.raises(FleetError, match="GPU-1, in a container, gave no result"):
+        outcome.container_evidence(standalone(), "docker", {**printed, "idle": ["GPU-1"]}, task)
 
 
 def test_host_yml_passes_over_hosts_without_a_card_but_not_all_of_them():
@@ -173,6 +178,6 @@ def test_host_yml_passes_over_hosts_without_a_card_but_not_all_of_them():
 
 
 def test_isolation_changes_a_whole_class_or_none_of_it():
-    hosts = [serving(name, {"gpu_toolkit_isolation": True, "gpu_allow_drain": True}) for name in "ab"]
+    hosts = [serving(name, {"gpu_toolkit_isolation": False, "gpu_allow_drain": True}) for name in "ab"]
     assert_refused(plan_fleet(hosts[:1], node("a"), node("b")), "b is not in this run")
     assert plan_fleet(hosts, node("a"), node("b"))["refusals"] == []

@@ -24,7 +24,7 @@ from tests.unit.builders import (
 
 UPGRADE = {"gpu_driver_version": "580.65.06"}
 NOUVEAU = {"cards": [card(driver="nouveau")], "driver__rivals": {"nouveau": 1}}
-NO_SERVICE = {"taint": False, "drain": False, "park": False, "holders": []}
+NO_SERVICE = {"taint": False, "drain": False, "park": False, "holders": [], "vacant": False}
 
 
 def steps(result):
@@ -35,7 +35,7 @@ def test_bare_host():
     result = plan(bare(), cluster(daemon_sets=[]))
     assert steps(result) == {
         "nvidia_driver": ["blacklist", "prerequisites", "install", "persistence"],
-        "container_toolkit": ["install", "links"],
+        "container_toolkit": ["install", "links", "isolation"],
         "container_runtime": ["install", "configure"],
         "kubeadm": ["packages", "kernel", "enable", "join"],
         "device_plugin": ["deploy"],
@@ -109,7 +109,7 @@ def test_cluster_role_run_alone_needs_a_node():
         (
             serving(),
             cluster(node(metadata__labels={}, metadata__annotations={}), daemon_sets=[], plugin_pods={}),
-            "wait",
+            "wait count",
         ),
         (serving(variables={"gpu_node_labels": {"team": "ml"}}), None, "wait"),
         (serving(), cluster(node(gpus=0)), "wait"),
@@ -123,14 +123,14 @@ def test_cluster_role_run_alone_needs_a_node():
 )
 def test_taint_and_proof_pod_only_where_gpu_pods_could_break(host, where, verify):
     result = plan(host, where)
-    assert (result["verify"]["steps"], result["refusals"]) == ([verify], [])
+    assert (result["verify"]["steps"], result["refusals"]) == (verify.split(), [])
     assert result["service"] == {**NO_SERVICE, "taint": verify == "prove"}
 
 
 def test_driver_change_parks_the_plugin_and_labels_the_node_again():
     result = plan(serving(variables=UPGRADE))
     assert (result["service"], result["node_class"]["steps"]) == (
-        {**dict.fromkeys(NO_SERVICE, True), "holders": []},
+        {**dict.fromkeys(NO_SERVICE, True), "holders": [], "vacant": False},
         ["mark"],
     )
 

@@ -54,7 +54,7 @@ def test_f27_x10_a_switch_drains_parks_and_clears_and_leaves_the_driver_alone():
     host = sharing("mps", {"gpu_new_class": "Exclusive", **UPGRADE})
     result = run("switch_class", [host], converged(sharing("mps")))["hosts"]["gpu1"]
     assert (result["refusals"], result["nvidia_driver"]["steps"], result["verify"]["steps"]) == ([], [], ["prove"])
-    assert result["service"] == {"taint": True, "drain": True, "park": True, "holders": []}
+    assert result["service"] == {"taint": True, "drain": True, "park": True, "holders": [], "vacant": False}
     assert result["job"]["leftovers"]["commands"] == [["nvidia-smi", "--compute-mode=DEFAULT"]]
     assert "still has gpu_class=mps" in result["job"]["reminder"]
 

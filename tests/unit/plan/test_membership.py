@@ -87,7 +87,7 @@ def test_new_node_keeps_swap_only_where_the_cluster_allows_it(config, turned_off
 def test_reset_host_takes_over_its_old_node_and_is_proven(host):
     result = plan(host, cluster(node(ready=False)))
     assert (result["refusals"], result["kubeadm"]["steps"][-1]) == ([], "join")
-    assert result["service"] == {"taint": True, "drain": False, "park": False, "holders": []}
+    assert result["service"] == {"taint": True, "drain": False, "park": False, "holders": [], "vacant": False}
 
 
 def test_host_whose_node_was_deleted_registers_again():

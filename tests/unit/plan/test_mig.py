@@ -96,7 +96,7 @@ def test_a_layout_that_differs_is_mended_only_on_a_drained_and_parked_node(insta
     state = {"devices": devices} if instances else {}
     assert_refused(plan(laid_out({}, instances, **state), its_cluster()), "split the cards", "gpu_allow_drain")
     result = plan(laid_out(DRAIN, instances, driver__holders=[holder("pod")], **state), its_cluster())
-    assert result["service"] == {"taint": True, "drain": True, "park": True, "holders": ["uid-1"]}
+    assert result["service"] == {"taint": True, "drain": True, "park": True, "holders": ["uid-1"], "vacant": False}
     commands = layout.changes(host({"gpu_mig_layout": HALVES}, instances, **state))
     assert [each[-1] for each in commands] == [*flags, "1", "-C"]
 

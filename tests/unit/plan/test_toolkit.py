@@ -1,18 +1,13 @@
-"""The container toolkit, its repository, the links in /dev/char, and isolation."""
+"""The container toolkit, its repository, and the links in /dev/char."""
 
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.module_utils import store
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.classes.workloads import isolates
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import toolkit
 
 from tests.unit.builders import (
-    assert_refused,
     bare,
-    cluster,
-    daemon_set,
     holder,
     installed,
-    node,
     plan,
     service,
     serving,
@@ -21,10 +16,6 @@ from tests.unit.builders import (
 )
 
 STABLE = "https://nvidia.github.io/libnvidia-container/stable/deb/$(ARCH)"
-ISOLATING = (
-    "accept-nvidia-visible-devices-envvar-when-unprivileged = false\n"
-    "accept-nvidia-visible-devices-as-volume-mounts = true\n"
-)
 
 
 def source(name, uri=STABLE, key="/k.gpg", usable=True):
@@ -123,20 +114,6 @@ def test_moving_off_nvidia_docker2_keeps_daemon_json_and_docker():
 def test_x01_the_links_are_made_without_disturbing_a_running_job(facts, steps):
     result = plan(serving(driver__holders=[holder("pod")], **facts))
     assert (result["container_toolkit"]["steps"], result["refusals"], result["service"]["drain"]) == (steps, [], False)
-
-
-def test_x05_isolation_changes_toolkit_and_plugin_together_and_needs_a_drain():
-    result = plan(serving(variables={"gpu_toolkit_isolation": "true"}))
-    assert_refused(result, "hide the cards", "gpu_allow_drain")
-    assert result["container_toolkit"]["steps"] == ["isolation"]
-    assert isolates(result["device_plugin"]["objects"][0])
-
-
-def test_x05_unasked_isolation_on_either_side_is_kept():
-    isolating = cluster(node(), daemon_sets=[daemon_set(gpu_toolkit_isolation=True)])
-    assert plan(serving(toolkit_config=ISOLATING), isolating)["steps"] == []
-    assert plan(bare("gpu2"), isolating)["container_toolkit"]["isolate"] is True
-    assert isolates(plan(serving(toolkit_config=ISOLATING))["device_plugin"]["objects"][0])
 
 
 def test_a_package_that_we_installed_and_that_has_gone_is_put_back():

@@ -36,7 +36,12 @@ def with_hami(variables=None, pod_labels=True, replicas=1, others=(), **changes)
     values, labels = chart(variables)["values"], {"gpufleet/plugin": "hami"}
     pods = {"labels": labels if pod_labels else {}, "annotations": values["devicePlugin"]["podAnnotations"]}
     metadata = {"name": PLUGIN, "namespace": "kube-system", "labels": {**labels, "helm.sh/chart": "hami-2.10.0"}}
-    plugin = deployed({"metadata": metadata, "spec": {"template": {"metadata": pods, "spec": {}}}})
+    spec = {
+        "containers": [
+            {"env": [{"name": "DEVICE_LIST_STRATEGY", "value": values["devicePlugin"]["deviceListStrategy"]}]}
+        ]
+    }
+    plugin = deployed({"metadata": metadata, "spec": {"template": {"metadata": pods, "spec": spec}}})
     plugin["metadata"]["annotations"] |= values["global"]["annotations"]
     return fresh(
         *others,

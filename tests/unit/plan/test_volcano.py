@@ -11,7 +11,7 @@ from tests.unit.sharing import UNLABELLED, converged, fresh, sharing
 DEFAULT = "actions: enqueue, allocate\ntiers:\n- plugins:\n  - name: gang  # ours\n  - name: predicates\n"
 
 
-def with_volcano(tag="v1.15.1", text=DEFAULT, copies=1, args=("--scheduler-conf=/conf/v.conf",)):
+def with_volcano(tag="v1.15.1", text=DEFAULT, copies=1, args=("--scheduler-conf=/conf/v.conf",), **changes):
     container = {
         "image": f"volcanosh/vc-scheduler:{tag}",
         "args": list(args),
@@ -29,7 +29,7 @@ def with_volcano(tag="v1.15.1", text=DEFAULT, copies=1, args=("--scheduler-conf=
         "/apis/apps/v1/deployments": {"items": [deployment] * copies},
         "/api/v1/namespaces/batch/configmaps/own": {"data": {"v.conf": text}},
     }
-    return fresh(objects=objects)
+    return fresh(objects=objects, **changes)
 
 
 def test_it_is_installed_with_sharing_on_and_runs_while_every_node_is_unproven():

@@ -81,6 +81,10 @@ def _keep(host: Host, layer: Layer, version: str) -> None:
     _build_missing_modules(host, layer, version, name)
     if not driver["loaded"]:
         layer.add("load", f"load driver {version}, which is installed")
+    elif "nvidia_uvm" not in driver["modules"]:
+        layer.add("load", "load nvidia_uvm, without which CUDA can't start")
+    if layer.has("load"):
+        layer.data["relink"] = host.facts["services"]["gpufleet-dev-char"]["active"]
 
 
 def _build_missing_modules(host: Host, layer: Layer, version: str, name: str | None) -> None:

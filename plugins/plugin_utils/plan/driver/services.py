@@ -1,7 +1,7 @@
 """Plans what goes with a driver: the persistence daemon, Fabric Manager, and the CDI specs."""
 
 from ...errors import FleetError
-from ...values import dig, numbers
+from ...values import Data, dig, numbers
 from .. import compatibility, packages, repositories, systems
 from ..model import OURS, Disturbs, Host, Layer
 from . import choice, install, state
@@ -57,8 +57,7 @@ def persistence(host: Host, layer: Layer, chosen: choice.Choice) -> None:
 
 def fabric_manager(host: Host, layer: Layer, chosen: choice.Choice) -> None:
     facts, version = host.facts, chosen.version
-    layer.data["on_a_fabric"] = bool(facts["nvswitches"] or facts["switch_bridges"])
-    if not layer.data["on_a_fabric"] or not host.settings["driver_fabric_manager"]:
+    if not (facts["nvswitches"] or facts["switch_bridges"]) or not host.settings["driver_fabric_manager"]:
         return
     installed = {
         name: each["version"] for name, each in facts["packages"].items() if state.FABRIC_MANAGER.fullmatch(name)
@@ -102,15 +101,25 @@ def _install_fabric_manager(host: Host, layer: Layer, chosen: choice.Choice, ins
     state.remember(host, layer, fabric_manager=True)
 
 
+def _why_stale(spec: Data, version: str, loads: bool) -> str:
+    """The kernel numbers some of the driver's devices anew whenever their module is loaded."""
+    if not compatibility.matches(spec["driver"], version):
+        return f"is for driver {spec['driver']}"
+    if spec["renumbered"]:
+        return f"has an old major number for {spec['renumbered'][0]}"
+    return "has major numbers that may change as the modules load" if loads and spec["numbered"] else ""
+
+
 def cdi(host: Host, layer: Layer, version: str) -> None:
-    toolkit = host.facts["toolkit"]
-    stale = {path: spec for path, spec in toolkit["cdi"].items() if not compatibility.matches(spec["driver"], version)}
-    for path, spec in stale.items():
+    toolkit, loads = host.facts["toolkit"], any(map(layer.has, ("install", "load", "reboot")))
+    for path, spec in toolkit["cdi"].items():
+        if not (why := _why_stale(spec, version, loads)):
+            continue
         if not toolkit["ctk"]:
-            layer.notes.append(f"{path} is for driver {spec['driver']}, and there is no nvidia-ctk to renew it.")
+            layer.notes.append(f"{path} {why}, and there is no nvidia-ctk to renew it.")
             continue
         # From 1.19 on the schema would rise to 0.7.0, which the runtime that reads this spec may not know.
         keep_schema = numbers(toolkit["version"]) >= (1, 19) and numbers(spec["schema"]) < (0, 7)
         flags = ["--feature-flag", "no-additional-gids-for-device-nodes"] if keep_schema else []
-        layer.add("cdi", f"back up and regenerate {path}, which is for driver {spec['driver']}")
+        layer.add("cdi", f"back up and regenerate {path}, which {why}")
         layer.data["cdi"] = {**dig(layer.data, "cdi", default={}), path: flags}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ... import classes, marks
 from ...errors import FleetError
 from ...values import dig
-from .. import layout, sites
+from .. import layout, mending, sites
 from .. import node as node_planner
 from ..draft import Draft
 from ..model import Disturbs, Host
@@ -39,7 +39,7 @@ def prove(draft: Draft, disturbed: bool) -> None:
     node_class, plugin = draft.host.node_class, None
     if node_class and draft.target:
         unnamed = replace(draft.host, settings={**draft.host.settings, "named": []})
-        draft.host = draft.host.taking(sites.in_force(unnamed, node_class, draft.target).taken)
+        draft.host = draft.host.taking(sites.in_force(unnamed, node_class, draft.target, deploys=False).taken)
         site = sites.describe(draft.host, draft.target)
         plugin = sites.plugin(node_class, replace(site, settings={**site.settings, "named": []}))
         if not draft.reloads:
@@ -50,3 +50,5 @@ def prove(draft: Draft, disturbed: bool) -> None:
         if draft.unloads or draft.parks or dig(draft.node, "metadata", "labels", marks.CLASS_LABEL) is None:
             draft.layers["node_class"].add("unpark", f"start the plugin of the {node_class.name} class again")
     draft.run("verify", node_planner.proof, plugin, draft.snapshot, bool(draft.steps), disturbed)
+    if node_class:
+        mending.require(draft)

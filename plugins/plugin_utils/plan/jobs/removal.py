@@ -2,16 +2,17 @@
 
 from ....module_utils import store
 from ... import classes, marks
+from ...classes import workloads
 from ...errors import FleetError
 from ...values import dig
-from .. import layout, membership, node_host, packages, repositories, runtime, scheduler, switch, toolkit
+from .. import layout, membership, node_host, packages, repositories, runtime, scheduler, switch, takeover, toolkit
 from ..draft import Draft
 from ..driver import removal as driver_removal
 from ..driver import state
 from ..model import Disturbs, Host
 from ..target import Target
 
-LAYERS = ("nvidia_driver", "container_runtime", "scheduler_policy")
+LAYERS = ("nvidia_driver", "container_toolkit", "container_runtime", "scheduler_policy")
 
 _FLANNEL = ("/etc/cni/net.d/10-flannel.conflist", "/run/flannel", "/var/lib/cni/flannel", "/var/lib/cni/networks/cbr0")
 _REPOSITORIES = (
@@ -51,7 +52,7 @@ def _begin(draft: Draft) -> None:
 
 def remove_node(draft: Draft) -> None:
     _begin(draft)
-    _remove(draft)
+    _end_isolation(draft, _remove(draft))
     draft.run("scheduler_policy", scheduler.plan, draft.target)
 
 
@@ -71,6 +72,24 @@ def _remove(draft: Draft) -> bool:
         why = "is a control plane" if host.facts["kubelet"]["control_plane"] else "was not joined by us"
         job.notes.append(f"The host {why}, so it stays in the cluster.")
     return not host.joined
+
+
+def _end_isolation(draft: Draft, gone: bool) -> None:
+    """`docker run --gpus` needs NVIDIA_VISIBLE_DEVICES, and so may a plugin that comes back. Otherwise it stays on."""
+    host, taken_over = draft.host, dig(draft.node, "metadata", "labels", marks.TAKEN_LABEL) is not None
+    others = [
+        each["spec"]["template"]
+        for each in (draft.snapshot.daemon_sets if draft.snapshot and taken_over else [])
+        if takeover.is_foreign_plugin(each, None)
+    ]
+    needed = gone or not all(map(workloads.isolates, others))
+    if (
+        needed
+        and not host.settings["toolkit_isolation"]
+        and toolkit.working_version(host)
+        and toolkit.is_isolated(host)
+    ):
+        draft.run("container_toolkit", toolkit.isolation, False)
 
 
 def _quit(draft: Draft) -> None:
@@ -112,6 +131,7 @@ def reset(draft: Draft) -> None:
         )
     else:
         gone = _remove(draft)
+    _end_isolation(draft, gone)
     _uninstall(draft, gone)
     if draft.node and draft.steps and not gone and not draft.job.has("unmark"):
         draft.job.add("unmark", "put the node back in service as a plain one")

@@ -1,0 +1,78 @@
+"""Which pods have a node's cards, and whether they leave room for the proof's."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from .. import classes
+from ..classes.base import NodeClass
+from ..errors import FleetError
+from ..values import Data, dig
+from . import drain, nodes
+from .api import Api, wait
+
+
+def asks_for_a_card(pod: Data) -> bool:
+    return any(nodes.requested(pod, each) for each in filter(classes.is_resource, nodes.limited(pod)))
+
+
+def holders(pods: Iterable[Data], with_a_card_open: Iterable[str] = ()) -> list[Data]:
+    """Pick those that asked for a card, and those that use one unasked. A DaemonSet that does is a monitor."""
+    uids = set(with_a_card_open)
+    return [
+        pod
+        for pod in pods
+        if not nodes.is_finished(pod)
+        and (asks_for_a_card(pod) or (pod["metadata"]["uid"] in uids and not drain.stays(pod)))
+    ]
+
+
+def one_of(api: Api, name: str, resources: dict[str, int]) -> dict[str, int]:
+    """Prefer a resource that has room."""
+    pods = drain.pods_on(api, name)
+    free = [each for each, count in resources.items() if sum(nodes.requested(pod, each) for pod in pods) < count]
+    return {[*free, *resources][0]: 1}
+
+
+def _has_room(node: Data, pods: list[Data], node_class: NodeClass, offered: dict[str, int], request: Data) -> bool:
+    if node_class.proof.alone:
+        return not pods
+    for resource in offered.keys() & request.keys():
+        if sum(nodes.requested(pod, resource) for pod in pods) + request[resource] > offered[resource]:
+            return False
+    if not (ledger := node_class.ledger) or not (sizes := ledger.sizes(node)):
+        return True
+    used = Counter[int]()
+    for pod in pods:
+        used.update(ledger.shares(pod, node))
+    if node_class.shares_vary:  # any one pod may have a card to itself, whatever the Node's counts say
+        return not used.keys() >= set(range(len(sizes)))
+    return any(size - used[card] >= request[ledger.resource] for card, size in enumerate(sizes))
+
+
+def running(pods: list[Data]) -> list[str]:
+    def runs(pod: Data) -> bool:
+        states = [container["state"] for container in dig(pod, "status", "containerStatuses", default=[])]
+        return any("running" in state for state in states) and not any("waiting" in state for state in states)
+
+    return [nodes.title(pod) for pod in pods if runs(pod)]
+
+
+def in_the_way(
+    api: Api, node: Data, node_class: NodeClass, offered: dict[str, int], request: Data, deadline: float
+) -> list[str]:
+    """Name the running pods that leave no room for `request`; none once there is room."""
+    name, found = node["metadata"]["name"], []
+
+    def stuck() -> str:
+        pods = [pod for pod in drain.pods_on(api, name) if any(nodes.requested(pod, each) for each in request)]
+        if _has_room(node, pods, node_class, offered, request):
+            return ""
+        found.extend(running(pods))
+        return "" if found else ", ".join(f"{nodes.title(pod)} ({nodes.trouble(pod)})" for pod in pods)
+
+    if reason := wait(stuck, deadline):
+        raise FleetError(
+            f"Every GPU of {name} is taken, but by no pod that runs: {reason}.",
+            "Nothing was evicted, and the node stays closed to new workloads. Free a GPU and run again.",
+        )
+    return found

@@ -1,0 +1,81 @@
+"""Builds the pods of a proof, and runs one to its end."""
+
+from collections.abc import Callable
+
+from ..classes.base import NAMESPACE
+from ..config import manifests
+from ..errors import FleetError
+from ..values import Data, dig
+from . import nodes, objects
+from .api import Api, ApiError, wait
+
+PODS = f"/api/v1/namespaces/{NAMESPACE}/pods"
+
+_LABEL = "gpufleet/proof"
+# Without it the pod would get the cluster's default priority, and could preempt a user's pod.
+_PRIORITY = {
+    "apiVersion": "scheduling.k8s.io/v1",
+    "kind": "PriorityClass",
+    "metadata": {"name": "gpufleet-proof"},
+    "value": 0,
+    "preemptionPolicy": "Never",
+}
+
+
+def clear(api: Api, node: Data) -> None:
+    """Delete those that a killed run left."""
+    for leftover in api.items(PODS, labelSelector=f"{_LABEL}={node['metadata']['uid']}"):
+        api.delete(f"{PODS}/{leftover['metadata']['name']}", gracePeriodSeconds=0)
+
+
+def manifest(api: Api, node: Data, container: Data, **spec: object) -> Data:
+    """Return a pod that a scheduler can put only on this node, and see to the PriorityClass that it names."""
+    objects.apply(api, [_PRIORITY])
+    on_node = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node["metadata"]["name"]]}]}
+    return {
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {"generateName": "gpufleet-proof-", "labels": {_LABEL: node["metadata"]["uid"]}},
+        "spec": {
+            **spec,
+            "affinity": {
+                "nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [on_node]}}
+            },
+            "tolerations": [{"operator": "Exists"}],
+            "priorityClassName": "gpufleet-proof",
+            "restartPolicy": "Never",
+            "automountServiceAccountToken": False,
+            "containers": [{"name": "proof", "securityContext": manifests.UNPRIVILEGED, **container}],
+        },
+    }
+
+
+def as_admitted(api: Api, pod: Data) -> Data:
+    """Return the spec that webhooks and policies would give it."""
+    return dict(api.call("POST", PODS, pod, dryRun="All")["spec"])
+
+
+def run(
+    api: Api, wanted: Data, deadline: float, watch: Callable[[str], None] = lambda trouble: None
+) -> tuple[Data, str]:
+    """Run a pod to its end or to the deadline, and return it with its log. `watch` may raise at what it is told."""
+    pod = api.call("POST", PODS, wanted)
+    path = f"{PODS}/{pod['metadata']['name']}"
+
+    def unfinished() -> str:
+        pod.update(api.call("GET", path))
+        watch(nodes.trouble(pod))
+        return "" if nodes.is_finished(pod) else "running"
+
+    try:
+        if wait(unfinished, deadline) or not dig(pod, "status", "containerStatuses") or dig(pod, "status", "reason"):
+            return pod, ""
+        try:
+            return pod, api.text("GET", f"{path}/log")
+        except ApiError as error:
+            raise FleetError(
+                f"The proof pod ran, but its log can't be read from {pod['status'].get('hostIP')}: {error}",
+                "The API server must reach port 10250 there. Check the firewall and gpu_kubeadm_node_address.",
+            ) from None
+    finally:
+        api.delete(path)

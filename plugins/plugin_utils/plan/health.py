@@ -1,0 +1,177 @@
+"""The one definition of a host that works. Status reports it, every plan is held to it, and so is every proof."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .. import marks
+from ..classes import vendors
+from ..classes.base import NodeClass, Vendor
+from ..cuda import failures
+from ..errors import FleetError
+from ..values import Data
+from . import runtime_choice, toolkit
+from .driver import state
+from .driver.holders import FABRIC_MANAGER
+from .model import Host
+
+SITE = "Run site.yml."
+
+_REBOOT = "Reboot with maintenance.yml and gpu_maintenance_reboot=true."
+_POWER = "Power the host off and on. If that does not help, check the card's seat and power, and dmesg for Xid 79."
+_RELOADS = ("install", "reboot")
+
+
+@dataclass(frozen=True)
+class Fault:
+    layer: str
+    evidence: str
+    fix: str
+    mended_by: tuple[str, ...] = ("reboot",)  # the steps of a plan that may end it
+
+    def error(self) -> FleetError:
+        return FleetError(f"The host is broken at {self.layer}: {self.evidence}.", self.fix)
+
+
+NO_UVM = Fault(
+    "cuda",
+    "nvidia_uvm is not loaded, and CUDA can't start without it",
+    "Run site.yml, which loads it.",
+    (*_RELOADS, "load", "prove"),
+)
+
+
+def maker(vendor: Vendor | None) -> str:
+    return vendor.name if vendor else "NVIDIA"
+
+
+def _count(host: Host, vendor: Vendor | None, node: Data | None) -> Iterator[Fault]:
+    """A card that is dead at boot leaves no trace on the bus."""
+    found, named = len(vendor.cards(host.facts) if vendor else host.cards), host.settings["expected_cards"]
+    wanted = named or marks.proven_cards(node).get(maker(vendor), 0)
+    if found < wanted:
+        why = f"gpu_expected_cards is {named}" if named else f"the node was proven with {wanted}"
+        accept = f" To go on with fewer, set gpu_expected_cards={found} for this host." if found else ""
+        yield Fault("pci", f"the bus has {found} {maker(vendor)} card(s), but {why}", _POWER + accept)
+
+
+def _pci(host: Host) -> Iterator[Fault]:
+    if lost := [card["address"] for card in host.cards if card["lost"]]:
+        yield Fault("pci", f"the card at {', '.join(lost)} has fallen off the bus", _POWER)
+    listed = len(host.facts["driver"]["smi"]["gpus"])
+    if len(host.cards) < max(listed, 1):
+        known = f", and the driver knew {listed}" if listed else ""
+        yield Fault("pci", f"the bus has {len(host.cards)} NVIDIA card(s){known}", _POWER)
+
+
+def _module(host: Host) -> Iterator[Fault]:
+    driver, system, steps = host.facts["driver"], host.facts["system"], (*_RELOADS, "load", "unload")
+    if others := sorted({card["driver"] for card in host.cards} - {"", "nvidia"}):
+        yield Fault("module", f"a card is bound to {others[0]}", "Run site.yml, which disables it.", steps)
+    if not driver["loaded"] and not driver["on_disk"]:
+        found = f"kernel {system['kernel']} has no nvidia module"
+        yield Fault("module", found, "Run site.yml, which builds it.", steps)
+    elif not driver["loaded"]:
+        signed = " This kernel loads only signed modules." if system["signed_modules_only"] else ""
+        fix = f"Run modprobe nvidia, and read dmesg if it fails.{signed}"
+        yield Fault("module", f"module {driver['on_disk']} is not loaded", fix, steps)
+
+
+def _nvml(host: Host) -> Iterator[Fault]:
+    driver, found = host.facts["driver"], state.fault(host)
+    if found and driver["library"] not in ("", driver["loaded"]):
+        found = f"module {driver['loaded']} is loaded, but the library is {driver['library']}"
+        yield Fault("nvml", found, _REBOOT, _RELOADS)
+    elif found:
+        fix = "Look for NVRM and Xid lines in dmesg, and reboot with maintenance.yml."
+        yield Fault("nvml", found, fix, (*_RELOADS, "unload"))
+
+
+def _fabric(host: Host) -> Iterator[Fault]:
+    if not host.facts["nvswitches"] and not host.facts["switch_bridges"]:
+        return
+    fix = f"{failures.FABRIC_REMEDY} site.yml installs the driver's own version and starts it."
+    started, steps = host.facts["driver"]["cuda"], (*_RELOADS, "fabric", "prove")  # a proof waits for the links
+    if started and started.get("code") == failures.FABRIC_NOT_READY and (failure := failures.describe(started)):
+        yield Fault("fabric", f"CUDA does not start: {failure[0]}", fix, steps)
+    # Where CUDA starts without it, the switches are managed from elsewhere, as in a virtual machine.
+    elif started is None and not host.facts["services"][FABRIC_MANAGER]["active"]:
+        yield Fault("fabric", "the cards are on an NVSwitch, and Fabric Manager is not running", fix, (*steps, "load"))
+
+
+def _cards_with(host: Host, key: str, value: object) -> list[str]:
+    return [gpu["bus_id"] for gpu in host.facts["driver"]["smi"]["gpus"] if gpu[key] == value]
+
+
+def _cuda(host: Host) -> Iterator[Fault]:
+    driver = host.facts["driver"]
+    if cards := _cards_with(host, "needs_reset", True):
+        yield Fault("cuda", f"the card at {', '.join(cards)} needs a reset", _REBOOT, _RELOADS)
+    if licence := driver["smi"].get("unlicensed"):
+        fix = "See journalctl -u nvidia-gridd, and the client's token in /etc/nvidia/ClientConfigToken."
+        yield Fault("cuda", f"the vGPU has no licence ({licence}), so CUDA slows down and then stops", fix)
+    if cards := _cards_with(host, "compute_mode", "Prohibited"):
+        fix = f"Unless somebody barred it on purpose, run: {' '.join(default_mode(cards))}"
+        yield Fault("cuda", f"the card at {', '.join(cards)} is in the compute mode Prohibited", fix, _RELOADS)
+    if driver["cuda"] is None:
+        yield NO_UVM
+    elif (failure := failures.describe(driver["cuda"])) and not _awaits_instances(driver):
+        yield Fault("cuda", f"CUDA does not start: {failure[0]}", failure[1], _RELOADS)
+
+
+def _awaits_instances(driver: Data) -> bool:
+    """Cards in MIG mode show CUDA no device until they are split, which the class's layout judges."""
+    bare = all(gpu["mig"] and not gpu.get("devices") for gpu in driver["smi"]["gpus"])
+    return bare and driver["cuda"].get("code") == failures.NO_DEVICE
+
+
+def default_mode(cards: list[str]) -> list[str]:
+    return ["nvidia-smi", "-i", ",".join(cards), "--compute-mode=DEFAULT"]
+
+
+def unshareable(host: Host, node_class: NodeClass | None) -> list[str]:
+    """Name the cards that take one process, where the class puts several pods on each."""
+    return _cards_with(host, "compute_mode", "Exclusive_Process") if node_class and node_class.shares_contexts else []
+
+
+def of_cards(host: Host, vendor: Vendor | None, node_class: NodeClass | None, node: Data | None) -> Iterator[Fault]:
+    """From the bus up to CUDA. Only the first is sure to be true, since each layer rests on those before."""
+    yield from _count(host, vendor, node)
+    if vendor:
+        for layer, error in vendors.faults(vendor, vendor.cards(host.facts)).items():
+            found, __, fix = str(error).partition("\n")
+            yield Fault(layer, found.rstrip("."), fix)
+        return
+    for judge in (_pci, _module, _nvml, _fabric, _cuda):
+        yield from judge(host)
+    if cards := unshareable(host, node_class):
+        found = f"the card at {', '.join(cards)} is in the compute mode Exclusive_Process, so only one pod can use it"
+        yield Fault("cuda", found, f"Run site.yml, or: {' '.join(default_mode(cards))}", ("compute_mode",))
+
+
+def of_runtime(host: Host, needs_nvidia: bool, node_class: NodeClass | None) -> Fault | None:
+    try:
+        name = runtime_choice.choose(host, None)
+    except FleetError:
+        return None  # one that we can't read, which kubelet's state will show if it is broken
+    if name == "none":
+        return None
+    loaded = host.facts["runtime"][name]["loaded"]
+    if not loaded:
+        return Fault("runtime", f"{name} does not answer", f"See journalctl -u {name.replace('-', '')}. {SITE}")
+    if not needs_nvidia:
+        return None
+    has_nvidia = "nvidia" in loaded.get("names", loaded.get("systemd_cgroup", {}))
+    if not has_nvidia and not host.facts["toolkit"]["cdi"]:
+        return Fault("runtime", f"{name} has no nvidia runtime", SITE)
+    if node_class and not toolkit.working_version(host):
+        return Fault("runtime", "the container toolkit does not work", SITE)
+    wants_default = node_class and node_class.default_runtime == "nvidia" and host.settings["runtime_default"]
+    if wants_default and loaded["default"] != "nvidia":
+        return Fault("runtime", f"the default runtime of {name} is {loaded['default']}, not nvidia", SITE)
+    return None
+
+
+def require(host: Host, node: Data | None, node_class: NodeClass | None) -> None:
+    """Raise unless the cards can run CUDA now."""
+    if fault := next(of_cards(host, host.vendor, node_class, node), None):
+        raise fault.error()
