@@ -14,6 +14,7 @@ class ActionModule(FleetAction):
         name, plan, settings = plain(self.task_vars["inventory_hostname"]), self.plan, self.settings
         layer, image, task = plan["container_runtime"], settings["proof_image"], challenge.Challenge()
         proof = {"runtime": layer["name"], "binary": layer.get("binary"), "image": image, "program": task.arguments}
+        proof["in_service"] = not plan["steps"]
         try:
             printed = self.module(
                 "internal_container", proof=proof, timeout=settings["proof_timeout"], proxy=plan["proxy"]

@@ -39,6 +39,8 @@ class ActionModule(FleetAction):
             resources, cards = outcome.resources(host, self.plan), {health.maker(host.vendor): len(host.class_cards)}
         earlier = classes.resources_among(nodes.resource_names(node), node_class) if node_class and proving else []
         deadline = time.monotonic() + self.settings["proof_timeout"]
+        if "restart" in self.plan["kubeadm"]["steps"]:
+            proof.await_heartbeat(api, name, deadline)
         proof.await_node(api, name, {**dict.fromkeys(earlier, 0), **resources}, plan.get("daemon_sets", []), deadline)
         if node_class:
             self._await_placement(api, node or {}, node_class, cards[health.maker(node_class.vendor)], deadline)
@@ -48,9 +50,12 @@ class ActionModule(FleetAction):
             found = self._prove(api, host, node_class, resources, deadline) if host and node_class else []
             result["evidence"] = "; ".join(found) or "the node is Ready"
             Display().display(f"{name}: {result['evidence']}")
-        counted = bool(cards) and patch_node(api, name, lambda node: marks.cards_patch(node, cards))
+        noted = bool(cards) and patch_node(api, name, lambda node: marks.cards_patch(node, cards))
+        isolated = bool(self.settings["toolkit_isolation"])
+        if node_class and node_class.isolated_by_policy and (proving or not isolated):
+            noted |= patch_node(api, name, lambda node: marks.isolated_patch(node, isolated))
         opened = proving and service.put_back(api, name, self.plan["job"].get("ends_maintenance", False))
-        return {**result, "changed": counted or opened}
+        return {**result, "changed": noted or opened}
 
     def _await_placement(self, api: Api, node: Data, node_class: NodeClass, cards: int, deadline: float) -> None:
         name, plugin = self.plan["node"], self.plan["verify"]["daemon_sets"][0]

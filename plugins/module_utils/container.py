@@ -97,11 +97,13 @@ def prove(machine: Machine, proof: Facts, timeout: int) -> Facts:
     """Return what the toolkit and the containers printed. `changed` says that the image had to be pulled."""
     toolkit = machine.must(["nvidia-container-cli", "--version"]).out
     run = {"docker": _docker, "containerd": _containerd, "cri-o": _crio}.get(proof["runtime"])
+    devices = idle.devices(machine, None, proof["in_service"])
     if run is None:
         listed = machine.must(["nvidia-container-cli", "info"], timeout).out
-        return dict(idle.compute(machine, proof["program"], [], timeout), changed=False, toolkit=toolkit, output=listed)
+        return dict(
+            idle.compute(machine, proof["program"], devices, timeout), changed=False, toolkit=toolkit, output=listed
+        )
     result = run(machine, proof, _Job(["nvidia-smi", "-L"], ["all"]), timeout)
-    devices = idle.devices(machine, [])
     # MIG devices come only by name, and an older CDI spec knows no card by its UUID.
     cards = devices if any(each.startswith("MIG-") for each in devices) else ["all"]
     job = _Job(["python3", *proof["program"], *devices], cards)

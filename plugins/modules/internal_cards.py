@@ -43,8 +43,9 @@ def main() -> None:
             "timeout": {"type": "int", "required": True},
         }
     )
+    machine, params = Machine(), module.params
     try:
-        result = idle.compute(Machine(), module.params["program"], module.params["pods"], module.params["timeout"])
+        result = idle.compute(machine, params["program"], idle.devices(machine, params["pods"]), params["timeout"])
     except (HostError, OSError) as error:
         module.fail_json(msg=str(error))
     module.exit_json(changed=False, **result)

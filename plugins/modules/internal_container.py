@@ -9,7 +9,9 @@ description:
 author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   proof:
-    description: The C(runtime), the C(image), the nvidia runtime's C(binary), and Python's arguments as C(program).
+    description: >-
+      The C(runtime), the C(image), the nvidia runtime's C(binary), Python's arguments as C(program), and whether the
+      host is C(in_service).
     type: dict
     required: true
   timeout:

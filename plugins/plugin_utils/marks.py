@@ -24,6 +24,8 @@ PARKED_LABEL = "gpufleet/parked"
 EXTENDERS = "gpufleet/extenders"
 # How many cards of each maker the node was last seen to serve with.
 CARDS = "gpufleet/cards"
+# Present once the node has been isolated and seen to be so. A policy for the whole cluster says nothing of older pods.
+ISOLATED = "gpufleet/isolated"
 FORMAT = 1
 
 _NAME = r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?"
@@ -138,6 +140,15 @@ def cards_patch(node: Data, counts: dict[str, int]) -> Data:
     return {} if counts.items() <= known.items() else {"metadata": {"annotations": {CARDS: text}}}
 
 
+def is_isolated(node: Data | None) -> bool:
+    return dig(node, "metadata", "annotations", ISOLATED) is not None
+
+
+def isolated_patch(node: Data, isolated: bool) -> Data:
+    text = json.dumps({"format": FORMAT}) if isolated else None
+    return {} if is_isolated(node) == isolated else {"metadata": {"annotations": {ISOLATED: text}}}
+
+
 def _is_marked(node: Data) -> bool:
     return dig(node, "metadata", "annotations", MANAGED) is not None
 
@@ -214,7 +225,7 @@ def unmark_patch(node: Data) -> Data:
         return {}
     found = _record(node, MANAGED, {}).get("found", {"labels": {}, "taints": []})
     patch = class_patch(node, found["labels"], found["taints"])
-    patch.setdefault("metadata", {})["annotations"] = {MANAGED: None, CARDS: None}
+    patch.setdefault("metadata", {})["annotations"] = {MANAGED: None, CARDS: None, ISOLATED: None}
     return patch
 
 

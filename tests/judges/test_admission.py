@@ -117,6 +117,8 @@ OTHERS = [
         (asking("cpu"), ["void"]),
         (asking("nvidia.com/gpu", "0"), ["void"]),
         (asking("aliyun.com/gpu-mem", "0", env=[ALL]), ["void"]),
+        (asking("nvidia.com/hostdev"), ["void"]),
+        (asking("gpu.intel.com/i915"), ["void"]),
         (asking("aliyun.com/gpu-count"), ["void"]),
         (asking("volcano.sh/gpu-number"), ["void"]),
         (asking("aliyun.com/gpu-mem"), []),
@@ -138,6 +140,16 @@ def test_only_a_plugin_names_a_containers_cards(mutating, field, container, expe
 def test_a_device_plugin_keeps_its_cards(mutating, path, expected):
     volumes = [{"name": "it", "hostPath": {"path": path}}]
     assert values(mutating, {"volumeMounts": [{"name": "it", "mountPath": "/it"}]}, volumes=volumes) == expected
+
+
+def test_a_pod_for_another_class_and_a_namespace_that_is_exempt_are_left_alone(mutating):
+    for node_class, expected in (("exclusive", ["all"]), ("gpushare", ["void"]), ("volcano", ["void"])):
+        assert values(mutating, {"env": [ALL]}, nodeSelector={"gpufleet/class": node_class}) == expected
+    with mutating("admin") as client:
+        for value, expected in (("false", ["all"]), (None, ["void"])):
+            patch = {"metadata": {"labels": {"gpufleet/isolation": value}}}
+            client.call("PATCH", "/api/v1/namespaces/default", patch, "application/merge-patch+json")
+            until(lambda expected=expected: values(mutating, {"env": [ALL]}) == expected)
 
 
 def test_a_huge_pod_stays_within_what_a_policy_may_cost(mutating):

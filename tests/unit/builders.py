@@ -194,6 +194,7 @@ def _bare_facts(name):
             "rivals": {},
             "holders": [],
             "in_containers": False,
+            "in_pods": [],
             "persistenced": "",
         },
         "signing": {},

@@ -62,9 +62,10 @@ def converged(host, where=None):
     record = json.dumps({"format": 1, "labels": sorted(labels), "taints": []})
     ((maker, cards),) = result["verify"]["cards"].items()
     counts = dict.fromkeys(host.node_class.leftovers.counts, cards)
+    isolated = {marks.ISOLATED: "{}"} if host.settings["toolkit_isolation"] is not False else {}
     state = {
         "metadata__labels": labels,
-        "metadata__annotations": {marks.MANAGED: record, **proven_with(cards, maker)},
+        "metadata__annotations": {marks.MANAGED: record, **proven_with(cards, maker), **isolated},
         "status__allocatable": {
             name: str(count) for name, count in {**result["verify"]["resources"], **counts}.items()
         },

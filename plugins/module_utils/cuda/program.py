@@ -19,7 +19,7 @@ SECONDS = 120  # for one card; a client can wait for MPS without end
 # Thread i stores x ^ (x >> 15), where x is (i * i + seed) * 2654435761.
 KERNEL = """
 .version 3.2
-.target sm_35
+.target sm_30
 .address_size 64
 .visible .entry proof(.param .u64 out, .param .u32 seed)
 {

@@ -80,18 +80,24 @@ def _is_lost(machine: Machine, folder: str) -> bool:
     return False
 
 
+def loaded_version(machine: Machine) -> str:
+    found = re.search(r"^NVRM version:.*?\s({})\s".format(_VERSION), machine.read("/proc/driver/nvidia/version"), re.M)
+    return found.group(1) if found else ""
+
+
 def driver(machine: Machine, kernel: str, smi_timeout: int) -> Facts:
-    loaded = re.search(r"^NVRM version:.*?\s({})\s".format(_VERSION), machine.read("/proc/driver/nvidia/version"), re.M)
+    loaded = loaded_version(machine)
+    given = users.containers(machine) if loaded else []
     next_boot = kernels.next_boot(machine, kernel)
     states = {release: kernels.kernel(machine, release) for release in dict.fromkeys([kernel, next_boot])}
     licence = kernels.module_field(machine, kernel, "license") if states[kernel]["module"] else ""
     return {
-        "loaded": loaded.group(1) if loaded else "",
+        "loaded": loaded,
         "on_disk": states[kernel]["module"],
         "library": _library(machine),
         "module_type": licence and ("open" if "GPL" in licence else "proprietary"),
         # With no module loaded, nvidia-smi would load it, and observing must change nothing.
-        "smi": _smi(machine, loaded.group(1), smi_timeout) if loaded else _NOT_LOADED,
+        "smi": smi(machine, loaded, smi_timeout) if loaded else _NOT_LOADED,
         "dkms": kernels.dkms(machine),
         "runfile": bool(machine.which("nvidia-uninstall")),
         "staged": machine.glob("/var/cache/gpufleet/nvidia-driver-*.run"),
@@ -108,7 +114,8 @@ def driver(machine: Machine, kernel: str, smi_timeout: int) -> Facts:
             if machine.exists("/sys/module/" + name)
         },
         "holders": users.holders(machine) if loaded else [],
-        "in_containers": bool(loaded) and users.any_container(machine),
+        "in_containers": bool(given),
+        "in_pods": sorted({container["pod"] for container in given} - {""}),
         "persistenced": machine.which("nvidia-persistenced"),
     }
 
@@ -119,9 +126,9 @@ def _library(machine: Machine) -> str:
     return version.group(1) if version else ""
 
 
-def _smi(machine: Machine, version: str, timeout: int) -> Facts:
+def smi(machine: Machine, version: str, timeout: int) -> Facts:
     fields = ["uuid", "name", "memory.total", "driver_version", "pci.bus_id"]
-    if int(version[:3]) >= 450:  # one field that it does not know fails the whole query
+    if version[:3] >= "450":  # one field that it does not know fails the whole query
         fields.append("mig.mode.current")
     fields += ["compute_mode", "pstate", "temperature.gpu"]  # a card that needs a reset says so in the last two
     query = ["--query-gpu=" + ",".join(fields), "--format=csv,noheader,nounits"]

@@ -5,6 +5,9 @@ from typing import List
 
 from ..machine import Facts, Machine
 
+# The hook mounts the device and the library. CDI makes the device, and mounts only the library.
+_INJECTED = re.compile(r" /dev/nvidiactl |/libnvidia-ml\.so")
+
 
 def holders(machine: Machine) -> List[Facts]:
     """List the processes that have a card open, and where each runs."""
@@ -28,14 +31,15 @@ def _holder(machine: Machine, pid: str) -> Facts:
     }
 
 
-def processes_of(machine: Machine, pods: List[str]) -> List[int]:
-    """List the processes of the pods with these UIDs."""
-    everyone = (_holder(machine, path.split("/")[2]) for path in machine.glob("/proc/[0-9]*/cgroup") if pods)
-    return [process["pid"] for process in everyone if process["pod"] in pods]
-
-
-def any_container(machine: Machine) -> bool:
-    """Say whether NVIDIA's hook has mounted the driver's device in a container, which may be idle just now."""
+def containers(machine: Machine) -> List[Facts]:
+    """List a process of each container to which NVIDIA's runtime gave cards, which may be idle just now."""
     one_per_namespace = {machine.link(path): path for path in machine.glob("/proc/[0-9]*/ns/mnt")}
     one_per_namespace.pop(machine.link("/proc/1/ns/mnt"), None)
-    return any(" /dev/nvidiactl " in machine.read(path[:-6] + "mountinfo") for path in one_per_namespace.values())
+    pids = (path.split("/")[2] for path in one_per_namespace.values())
+    return [_holder(machine, pid) for pid in pids if _INJECTED.search(machine.read("/proc/{}/mountinfo".format(pid)))]
+
+
+def processes_of(machine: Machine, pods: List[str]) -> List[Facts]:
+    """List the processes of the pods with these UIDs."""
+    everyone = (_holder(machine, path.split("/")[2]) for path in machine.glob("/proc/[0-9]*/cgroup") if pods)
+    return [process for process in everyone if process["pod"] in pods]

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ..config import manifests
 from ..config.manifests import ADMISSION_GROUP, MUTATING, VALIDATING
 from ..errors import FleetError
+from ..marks import CLASS_LABEL
 from ..values import Data
 from . import pod_fields, workloads
 from .base import NAMESPACE, OldImages, Site
@@ -13,11 +14,14 @@ ISOLATION, KEEP_SPEC, OLD_FIELDS = "isolation", "keep-spec", "old-fields"
 KINDS = {ISOLATION: MUTATING, KEEP_SPEC: MUTATING, OLD_FIELDS: VALIDATING}
 VARIABLE = "NVIDIA_VISIBLE_DEVICES"
 
+_NOT_EXEMPT = {"key": "gpufleet/isolation", "operator": "NotIn", "values": ["false"]}
 _LIMITS = "container.?resources.?limits.orValue({})"
-# Whatever a plugin of any maker may answer with that variable. The two counts are only written on Nodes.
+# Whatever somebody's plugin may answer with that variable. Other makers' don't, and two counts have no plugin.
+_CARDS = "gpu|vcuda|^nvidia[.]com/mig-"
+_NO_CARDS = "^(amd[.]com/|gpu[.]intel[.]com/|aliyun[.]com/gpu-count$|volcano[.]sh/gpu-number$)"
 _ASKS_FOR_A_CARD = (
-    f"{_LIMITS}.exists(name, name.matches('^nvidia[.]com/|gpu|vcuda') && string({_LIMITS}[name]) != '0' "
-    "&& !(name in ['aliyun.com/gpu-count', 'volcano.sh/gpu-number']))"
+    f"{_LIMITS}.exists(name, name.matches('{_CARDS}') && !name.matches('{_NO_CARDS}') "
+    f"&& string({_LIMITS}[name]) != '0')"
 )
 # These could take the cards anyway, and Pod Security's baseline forbids them. They are plugins and exporters.
 _IS_TRUSTED = (
@@ -43,7 +47,8 @@ def _policy(api: str, node_class: str, purpose: str, rules: dict[str, str], **sp
         {"apiGroups": [""], "apiVersions": ["v1"], "resources": [resource], "operations": [operation]}
         for resource, operation in rules.items()
     ]
-    spec |= {"matchConstraints": {"resourceRules": matches}, "failurePolicy": "Fail"}
+    exempt = {"namespaceSelector": {"matchExpressions": [_NOT_EXEMPT]}} if purpose == ISOLATION else {}
+    spec |= {"matchConstraints": {"resourceRules": matches, **exempt}, "failurePolicy": "Fail"}
     spec |= {"reinvocationPolicy": "IfNeeded"} if kind == MUTATING else {}  # for sidecars that webhooks add
     actions = {"validationActions": ["Deny"]} if kind == VALIDATING else {}
     return [{**policy, "spec": spec}, {**binding, "spec": {"policyName": policy["metadata"]["name"], **actions}}]
@@ -72,14 +77,19 @@ def _environments(field: str, resource: str) -> list[str]:
 
 
 def _isolation(api: str, node_class: str, resource: str) -> list[Data]:
-    """A pod's node is not known when it is made, so this takes every pod but kubelet's mirrors of static ones."""
+    """A pod's node is not known when it is made, so this takes every pod that could come to the class."""
+    selected = f"object.spec.?nodeSelector[?'{CLASS_LABEL}'].orValue('{node_class}')"
+    conditions = {
+        "not-a-static-pod": "!('system:nodes' in request.userInfo.groups)",
+        "not-for-another-class": f"{selected} == '{node_class}'",
+    }
     fields = ("containers", "initContainers", "ephemeralContainers")
     return _policy(
         api,
         node_class,
         ISOLATION,
         {"pods": "CREATE", "pods/ephemeralcontainers": "UPDATE"},
-        matchConditions=[{"name": "not-from-kubelet", "expression": "!('system:nodes' in request.userInfo.groups)"}],
+        matchConditions=[{"name": name, "expression": each} for name, each in conditions.items()],
         variables=[{"name": "kubeletFolders", "expression": _KUBELET_FOLDERS}],
         mutations=_patches(*(each for field in fields for each in _environments(field, resource))),
     )

@@ -143,6 +143,14 @@ def _chart(site: Site, name: str, like: str, nodes: dict[str, str], config: str,
         raise FleetError(
             f"gpu_device_plugin_values sets {', '.join(taken)}, which the node's class decides.", "Leave that out."
         )
+    security = own.get("securityContext")
+    admin = dig(security, "privileged") or "SYS_ADMIN" in dig(security, "capabilities", "add", default=[])
+    if security and not admin and site.settings["toolkit_isolation"]:
+        raise FleetError(
+            "gpu_device_plugin_values has a securityContext without SYS_ADMIN, so under isolation the plugin would "
+            "see no card.",
+            "Add that capability, leave securityContext out, or set gpu_toolkit_isolation=false.",
+        )
     label = dig(site.deployed(like), "metadata", "labels", "helm.sh/chart")
     deployed_version = label and label.removeprefix("nvidia-device-plugin-")
     version = site.kept("device_plugin_chart_version", deployed_version)

@@ -15,9 +15,9 @@ def asks_for_a_card(pod: Data) -> bool:
     return any(nodes.requested(pod, each) for each in filter(classes.is_resource, nodes.limited(pod)))
 
 
-def holders(pods: Iterable[Data], with_a_card_open: Iterable[str] = ()) -> list[Data]:
-    """Pick those that asked for a card, and those that use one unasked. A DaemonSet that does is a monitor."""
-    uids = set(with_a_card_open)
+def holders(pods: Iterable[Data], with_cards: Iterable[str] = ()) -> list[Data]:
+    """Pick those that asked for a card, and those that have one unasked. A DaemonSet that does is a monitor."""
+    uids = set(with_cards)
     return [
         pod
         for pod in pods

@@ -52,6 +52,21 @@ def await_node(api: Api, name: str, resources: dict[str, int], daemon_sets: list
         )
 
 
+def await_heartbeat(api: Api, name: str, deadline: float) -> None:
+    """A Node stays Ready for most of a minute after its kubelet has died."""
+
+    def renewed() -> object:
+        return dig(
+            api.get(f"/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/{name}"), "spec", "renewTime"
+        )
+
+    before = renewed()
+    if wait(lambda: "silent" if renewed() == before else "", deadline):
+        raise FleetError(
+            f"kubelet was started on {name}, but sends no heartbeat.", "See journalctl -u kubelet there, and run again."
+        )
+
+
 def try_image(api: Api, name: str, image: str, deadline: float) -> None:
     """Run the program with no card, so that an image that can't be had or can't run it costs no node its service.
 
@@ -85,7 +100,8 @@ def prove(api: Api, subject: Subject, deadline: float) -> str:
             return (_open_device if proof.command else _compute)(api, subject, node, request, deadline)
         except challenge.NoRoomError:
             # Where memory is not enforced, neighbours may have taken it all.
-            if not (busy := occupancy.running(occupancy.holders(drain.pods_on(api, name)))):
+            busy = occupancy.running(occupancy.holders(drain.pods_on(api, name)))
+            if not busy or not node_class.shares_contexts or proof.limit_mib(subject.settings, subject.memory, request):
                 raise
     return f"every GPU is in use, so the proof is what runs on them ({', '.join(busy)}); nothing was evicted"
 

@@ -81,5 +81,5 @@ class Challenge:
             self.judge(result["computed"], f"The card {card}, {where},", card)
         kind = "MIG device" if any(card.startswith("MIG-") for card in result["idle"]) else "card"
         if not result["idle"]:
-            return "every card is in use, so none was given more work"
+            return "every card is in use or set aside, so none was given work"
         return f"{len(result['idle'])} idle {kind}(s) computed the right answer {where}"

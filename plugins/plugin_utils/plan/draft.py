@@ -94,8 +94,9 @@ class Draft:
         """Lower what a change of isolation disturbs if no pod holds a card. Otherwise return those that do."""
         if not self.snapshot or self.node is None or all(step.if_vacant is None for step in self.steps):
             return []
-        with_a_card_open = (holder["pod"] for holder in self.host.facts["driver"]["holders"])
-        found = occupancy.holders(self.snapshot.pods_on(self.host.node_name), with_a_card_open)
+        driver = self.host.facts["driver"]
+        with_cards = [*driver["in_pods"], *(holder["pod"] for holder in driver["holders"])]
+        found = occupancy.holders(self.snapshot.pods_on(self.host.node_name), with_cards)
         for layer in (self.job, *self.layers.values()) if not found else ():
             layer.steps = [
                 step if step.if_vacant is None else replace(step, disturbs=step.if_vacant) for step in layer.steps
@@ -119,11 +120,13 @@ class Draft:
                 "Run site.yml with gpu_allow_drain=true, or drain the node yourself and stop its kubelet.",
             )
         elif not host.settings["allow_drain"] and in_the_way and disruptive.if_vacant is not None:
+            other_way = f"set gpu_toolkit_isolation={str(not host.settings['toolkit_isolation']).lower()} to leave it"
+            if self.layers["device_plugin"].data.get("isolation_begun"):
+                other_way = "run again when they have ended"
             refuse(
                 f"To {disruptive.text} disturbs the pods that hold a card ({', '.join(map(nodes.title, in_the_way))}), "
                 "which needs consent.",
-                "Set gpu_allow_drain=true, or gpu_toolkit_isolation="
-                f"{str(not host.settings['toolkit_isolation']).lower()} to leave the node as it is.",
+                f"Set gpu_allow_drain=true, or {other_way}.",
             )
         elif not host.settings["allow_drain"]:
             refuse(

@@ -109,9 +109,6 @@ def _cuda(host: Host) -> Iterator[Fault]:
     if licence := driver["smi"].get("unlicensed"):
         fix = "See journalctl -u nvidia-gridd, and the client's token in /etc/nvidia/ClientConfigToken."
         yield Fault("cuda", f"the vGPU has no licence ({licence}), so CUDA slows down and then stops", fix)
-    if cards := _cards_with(host, "compute_mode", "Prohibited"):
-        fix = f"Unless somebody barred it on purpose, run: {' '.join(default_mode(cards))}"
-        yield Fault("cuda", f"the card at {', '.join(cards)} is in the compute mode Prohibited", fix, _RELOADS)
     if driver["cuda"] is None:
         yield NO_UVM
     elif (failure := failures.describe(driver["cuda"])) and not _awaits_instances(driver):
@@ -143,6 +140,9 @@ def of_cards(host: Host, vendor: Vendor | None, node_class: NodeClass | None, no
         return
     for judge in (_pci, _module, _nvml, _fabric, _cuda):
         yield from judge(host)
+    if node_class and (cards := _cards_with(host, "compute_mode", "Prohibited")):
+        fix = f"Pods would get it all the same. Take the node out, or run: {' '.join(default_mode(cards))}"
+        yield Fault("cuda", f"the card at {', '.join(cards)} is in the compute mode Prohibited", fix, _RELOADS)
     if cards := unshareable(host, node_class):
         found = f"the card at {', '.join(cards)} is in the compute mode Exclusive_Process, so only one pod can use it"
         yield Fault("cuda", found, f"Run site.yml, or: {' '.join(default_mode(cards))}", ("compute_mode",))

@@ -99,7 +99,7 @@ def _serve(draft: Draft, target: Target) -> Plugin | None:
     if "node_class" in draft.wanted:
         switch.plan(draft, node_class, plugin)
     draft.run("device_plugin", workload.plugin, node_class, site, plugin, target)
-    draft.run("device_plugin", isolation.plan, node_class, site, "container_toolkit" in draft.wanted)
+    draft.run("device_plugin", isolation.plan, node_class, site, node, "container_toolkit" in draft.wanted)
     if draft.layers["device_plugin"].has("rescale"):
         draft.record["rescaled"] = True
     if "device_plugin" in draft.wanted and not draft.job.has("join_cards"):

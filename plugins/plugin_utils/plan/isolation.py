@@ -1,9 +1,11 @@
 """Plans keeping the cards from containers that asked for none: by the toolkit, or else by an admission policy."""
 
-from ..classes import admission
-from ..classes.base import NodeClass, Site
+from .. import marks
+from ..classes import admission, workloads
+from ..classes.base import NodeClass, Plugin, Site
 from ..config.manifests import MUTATING
 from ..errors import FleetError
+from ..values import Data, dig
 from . import toolkit
 from .model import Disturbs, Host, Layer
 
@@ -14,19 +16,28 @@ def is_in_place(host: Host, node_class: NodeClass, site: Site) -> bool:
     return toolkit.is_isolated(host)
 
 
-def plan(host: Host, layer: Layer, node_class: NodeClass, site: Site, plans_toolkit: bool) -> None:
+def plan(host: Host, layer: Layer, node_class: NodeClass, site: Site, node: Data | None, plans_toolkit: bool) -> None:
     """The toolkit's part is in its own layer."""
-    wanted = host.settings["toolkit_isolation"]
-    if node_class.vendor or wanted == is_in_place(host, node_class, site):
-        return
-    if not node_class.isolated_by_policy:
-        if not plans_toolkit and "toolkit_isolation" not in host.settings["named"]:
-            raise FleetError(
-                "This host's toolkit gives every card to a container that asked for none, and the plugin can't "
-                "change that alone.",
-                "Run site.yml, which changes both, or set gpu_toolkit_isolation=false.",
-            )
-    elif wanted and site.labels:
-        # A pod from before the policy keeps whatever cards it named for itself.
-        text = "hide the cards from new containers that ask for none, by an admission policy for the whole cluster"
-        layer.add("isolation", text, Disturbs.PODS, if_vacant=Disturbs.NOTHING)
+    wanted, in_place = host.settings["toolkit_isolation"], is_in_place(host, node_class, site)
+    if node_class.isolated_by_policy:
+        if wanted and node is not None and not (in_place and marks.is_isolated(node)):
+            # A pod from before the policy keeps whatever cards it named for itself.
+            text = "hide the cards from containers that ask for none, by an admission policy for the whole cluster"
+            layer.add("isolation", text, Disturbs.PODS, if_vacant=Disturbs.NOTHING)
+    elif not (node_class.vendor or in_place or plans_toolkit or "toolkit_isolation" in host.settings["named"]):
+        raise FleetError(
+            "This host's toolkit gives every card to a container that asked for none, and the plugin can't change "
+            "that alone.",
+            "Run site.yml, which changes both, or set gpu_toolkit_isolation=false.",
+        )
+
+
+def require_agreement(site: Site, plugin: Plugin) -> None:
+    """For a plugin that is about to start anew, on a host whose toolkit stays as it is."""
+    template = dig(site.deployed(plugin.daemon_sets[0]), "spec", "template")
+    if template and workloads.isolates(template) != plugin.isolates:
+        raise FleetError(
+            "A change of isolation has reached the class's plugin but not this host's toolkit, so no pod would get a "
+            "card once the plugin restarts.",
+            "Finish that change first, with site.yml.",
+        )

@@ -57,6 +57,8 @@ def plugin(host: Host, layer: Layer, node_class: NodeClass, site: Site, wanted: 
 
     pods = snapshot.plugin_pods.get(host.node_name, []) if snapshot else []
     isolation_changes = workloads.isolates(nodes.pod_of(wanted.daemon_sets[0], pods)) != wanted.isolates
+    # The class's other nodes may have changed already, so there is no leaving things as they are.
+    layer.data["isolation_begun"] = isolation_changes and bool(live) and not layer.data["class_wide"]
     for name in wanted.daemon_sets:
         pod = nodes.pod_of(name, pods)
         if pod and (name in outdated or nodes.is_stale(pod, site.deployed(name) or {})):

@@ -157,12 +157,15 @@ def test_memory_that_is_free_on_no_one_card_is_no_room(api):
     assert "(ml/job0, ml/job1)" in prove(api, of=subject("gpushare", {MEMORY: 30720}, gpu_gpushare_unit="MiB"))
 
 
-def test_no_memory_for_a_context_fails_only_an_empty_node(api):
+def test_no_memory_for_a_context_is_excused_only_where_neighbours_may_have_taken_it(api):
     full, shared = printed(function="cuDevicePrimaryCtxRetain", code=2, name=""), subject("time_slicing", {SHARED: 4})
     with pytest.raises(FleetError, match="CUDA_ERROR_OUT_OF_MEMORY"):
         prove(api, SUCCEEDED, log=full, of=shared)
     api.add_pod(holding("greedy", SHARED, 1))
     assert "(ml/greedy)" in prove(api, SUCCEEDED, log=full, of=shared)
+    for name, resources in (("exclusive", {GPU: 8}), ("gpu_manager", {})):
+        with pytest.raises(FleetError, match="CUDA_ERROR_OUT_OF_MEMORY"):
+            prove(api, SUCCEEDED, log=full, of=subject(name, resources))
 
 
 def test_the_second_pod_asks_for_nothing_tries_for_all_and_must_get_none(api):
@@ -231,3 +234,13 @@ def test_a_node_that_is_ready_is_waited_for_until_it_takes_pods(api):
     api.store(NODE, node(spec__taints=[{"key": "node.kubernetes.io/not-ready", "effect": "NoSchedule"}]))
     with pytest.raises(FleetError, match="has not lifted the taint"):
         proof.await_node(api, "gpu1", {}, [], api.now + 5)
+
+
+def test_a_kubelet_that_was_started_must_renew_its_lease(api):
+    lease = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/gpu1"
+    api.store(lease, {"spec": {"renewTime": "before"}})
+    with pytest.raises(FleetError, match="sends no heartbeat"):
+        proof.await_heartbeat(api, "gpu1", 30)
+    api.meanwhile = lambda: api.store(lease, {"spec": {"renewTime": "after"}})
+    proof.await_heartbeat(api, "gpu1", 60)
+    assert api.now < 35

@@ -36,7 +36,7 @@ def main(root):
         found[name] = manager.offers(machine, dict(query, manager=name))
         manager.apply(machine, dict(query, manager=name, adopted=[], new=["a"], **work))
     proofs = [
-        {"runtime": name, "image": "a", "binary": "b", "program": []}
+        {"runtime": name, "image": "a", "binary": "b", "program": [], "in_service": True}
         for name in ("docker", "containerd", "cri-o", "none")
     ]
     return {

@@ -66,17 +66,51 @@ def test_observing_never_has_cuda_load_a_module(host, monkeypatch, uvm, how, ask
     assert found == ({"function": "cuInit", "code": 3, "name": "CUDA_ERROR_NOT_INITIALIZED"} if asked else None)
 
 
-def test_a_card_is_idle_unless_it_runs_something_or_a_pod_was_given_it(host):
+def idle_host(host, **modes):
+    """GPU-a runs something, and GPU-d is split. Each of `modes` is a card's MIG mode and compute mode."""
+    modes = {**dict.fromkeys("abc", "[N/A], Default"), "d": "Enabled, Default", **modes}
+    host.write(VERSION, CLOSED)
     host.write("/listing", LISTING)
-    host.program("nvidia-smi", "case $1 in -L) cat listing;; *) echo GPU-a; echo GPU-a;; esac")
+    host.write("/query", "".join(f"GPU-{card}, T4, 1, 550, 01, {cells}\n" for card, cells in modes.items()))
+    host.program("nvidia-smi", "case $1 in -L) cat listing;; --query-gpu*) cat query;; --query-c*) echo GPU-a;; esac")
     host.write("/proc/driver/nvidia/gpus/1/information", "GPU UUID: \t GPU-b\nDevice Minor: \t 12\n")
     host.write("/proc/driver/nvidia/gpus/2/information", "GPU UUID: \t GPU-c\nDevice Minor: \t 1\n")
-    for pid, uid, devices in ((40, UID, ["nvidia12", "nvidiactl"]), (41, UID[::-1], ["nvidia1", "nvidia12"])):
-        host.write(f"/proc/{pid}/cgroup", f"0::/kubepods.slice/kubepods-pod{uid.replace('-', '_')}.slice/a.scope\n")
-        for name in devices:
-            host.write(f"/proc/{pid}/root/dev/{name}", "")
+
+
+def container(host, pid, cgroup, *devices):
+    host.write(f"/proc/{pid}/cgroup", f"0::/{cgroup}/a.scope\n")
+    host.write(
+        f"/proc/{pid}/mountinfo", "1 2 8:1 /usr/lib/libnvidia-ml.so.550.163.01 /usr/lib/libnvidia-ml.so.550 ro\n"
+    )
+    host.path(f"/proc/{pid}/ns/mnt").symlink_to(f"mnt:[{pid}]")
+    for name in ("nvidiactl", *devices):
+        host.write(f"/proc/{pid}/root/dev/{name}", "")
+
+
+def test_a_card_is_idle_unless_it_runs_something_or_was_given_to_a_job(host):
+    idle_host(host)
+    container(host, 40, f"kubepods-pod{UID.replace('-', '_')}.slice", "nvidia12")
+    container(host, 41, f"kubepods-pod{UID[::-1]}.slice", "nvidia1", "nvidia12")  # the plugin
     assert idle.devices(host.machine, []) == ["GPU-b", "GPU-c", "MIG-1", "MIG-2"]
     assert idle.devices(host.machine, [UID]) == ["GPU-c", "MIG-1", "MIG-2"]
+    assert idle.devices(host.machine, None) == ["MIG-1", "MIG-2"]
+    container(host, 42, "docker-1", "nvidia1")
+    assert idle.devices(host.machine, []) == ["GPU-b", "MIG-1", "MIG-2"]
+    assert gpu.driver(host.machine, "6.1.0", 10)["in_pods"] == sorted([UID, UID[::-1]])
+
+
+@pytest.mark.parametrize(
+    ("cells", "in_service", "used"),
+    [
+        ("Enabled, Default", False, False),
+        ("[N/A], Prohibited", False, False),
+        ("[N/A], Exclusive_Process", False, True),
+        ("[N/A], Exclusive_Process", True, False),
+    ],
+)
+def test_a_card_that_is_set_aside_is_given_no_work(host, cells, in_service, used):
+    idle_host(host, b=cells)
+    assert ("GPU-b" in idle.devices(host.machine, None, in_service)) == used
 
 
 @pytest.mark.parametrize("text", SPECS.values(), ids=SPECS)

@@ -104,7 +104,7 @@ def test_replacing_the_mps_daemon_needs_a_drain():
     [("gpushare", "gpu_gpushare_unit", "MiB", "GiB"), ("volcano", "gpu_volcano_memory_factor", 10, 1)],
 )
 def test_f28_a_unit_is_never_changed_under_running_pods(node_class, variable, first, other):
-    where = converged(sharing(node_class, {variable: first}))
+    where = converged(sharing(node_class, {**OWN_VOLCANO, variable: first}))
     assert "deploy" not in plan(sharing(node_class), where)["device_plugin"]["steps"]
     assert_refused(plan(sharing(node_class, {variable: other}), where), f"from {first} to {other}", "gpu_allow_drain")
     changing = sharing(node_class, {variable: other, "gpu_allow_drain": True})

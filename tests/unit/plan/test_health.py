@@ -151,3 +151,11 @@ def test_a_cdi_spec_follows_the_devices_numbers(spec, facts, why):
     assert status(serving(toolkit__cdi={"/etc/cdi/a.yaml": sound}))["state"] == "ok"
     result = status(serving(toolkit__cdi={"/etc/cdi/a.yaml": {**sound, **spec}}, **facts))
     assert result["state"] != "ok" and any(why in text for text in result["drift"])
+
+
+def test_outside_kubernetes_a_card_may_be_barred_on_purpose_and_nvidia_uvm_comes_on_demand():
+    barred = serving(variables={"gpu_class": ""}, driver__smi__gpus=[gpu(compute_mode="Prohibited")])
+    assert host_plan(barred)["refusals"] == []
+    plain = serving(variables={"gpu_class": ""}, **NO_UVM)
+    where = cluster(node(**UNLABELLED, status__allocatable={}))
+    assert record.build("gpu1", plain, plan(plain, where), Cluster(where.snapshot, []), None)["state"] == "ok"

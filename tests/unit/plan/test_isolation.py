@@ -105,11 +105,38 @@ def test_otherwise_it_takes_consent_or_the_switch(name):
     assert (result["refusals"], result["service"]["drain"], "hide the cards" in texts(result)) == ([], False, False)
 
 
-def test_a_pod_that_uses_a_card_unasked_holds_it_and_a_monitor_does_not():
+def test_a_pod_that_has_a_card_unasked_holds_it_and_a_monitor_does_not():
     pod, holders = changed(workload(), {"metadata__uid": "uid-1"}), {"driver__holders": [holder("pod")]}
     assert_refused(open_to_all("exclusive", pod, **holders), "(ml/train)")
+    assert_refused(open_to_all("gpushare", pod, driver__in_pods=["uid-1"]), "(ml/train)")
     pod["metadata"]["ownerReferences"] = [{"kind": "DaemonSet", "controller": True}]
     assert open_to_all("exclusive", pod, **holders)["refusals"] == []
+
+
+def test_a_policy_that_another_run_deployed_does_not_make_a_node_isolated():
+    where = converged(sharing("gpushare"))
+    assert plan(sharing("gpushare"), where)["steps"] == []
+    del where.snapshot.nodes["gpu1"]["metadata"]["annotations"][marks.ISOLATED]
+    assert_refused(plan(sharing("gpushare"), with_pods(where, asking("gpushare"))), "(ml/train)")
+    assert plan(sharing("gpushare"), where)["verify"]["steps"] == ["prove"]
+
+
+def test_a_node_that_the_change_has_not_reached_keeps_its_plugin_and_is_not_told_to_turn_back():
+    where = with_pods(converged(sharing("exclusive")), asking("exclusive"))
+    where.snapshot.plugin_pods["gpu1"][0]["spec"]["containers"] = [{}]
+    host = sharing("exclusive", {"gpu_driver_version": "580.178.04"}, toolkit_config="")
+    upgrade = fleet.plan([host], [], where, job_name="upgrade_driver")["hosts"]["gpu1"]
+    assert_refused(upgrade, "but not this host's toolkit", "site.yml")
+    assert_refused(plan(sharing("exclusive", toolkit_config=""), where), "or run again when they have ended")
+
+
+@pytest.mark.parametrize(
+    ("security", "refused"),
+    [({"runAsUser": 0}, True), ({"privileged": True}, False), ({"capabilities": {"add": ["SYS_ADMIN"]}}, False)],
+)
+def test_the_charts_plugin_must_be_able_to_see_the_cards(security, refused):
+    variables = {"gpu_device_plugin_method": "helm", "gpu_device_plugin_values": {"securityContext": security}}
+    assert ("SYS_ADMIN" in str(plan(sharing("exclusive", variables), fresh())["refusals"])) == refused
 
 
 def test_a_node_that_an_earlier_release_isolated_only_stops_reading_annotations():

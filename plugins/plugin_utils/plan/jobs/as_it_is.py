@@ -5,7 +5,7 @@ from dataclasses import replace
 from ... import classes, marks
 from ...errors import FleetError
 from ...values import dig
-from .. import layout, mending, sites
+from .. import isolation, layout, mending, sites
 from .. import node as node_planner
 from ..draft import Draft
 from ..model import Disturbs, Host
@@ -48,6 +48,8 @@ def prove(draft: Draft, disturbed: bool) -> None:
             draft.layers["node_class"].add("layout", "split the cards as they were", Disturbs.PODS)
             draft.parks = disturbed = True
         if draft.unloads or draft.parks or dig(draft.node, "metadata", "labels", marks.CLASS_LABEL) is None:
+            if not marks.out_of_service(draft.node):
+                isolation.require_agreement(site, plugin)
             draft.layers["node_class"].add("unpark", f"start the plugin of the {node_class.name} class again")
     draft.run("verify", node_planner.proof, plugin, draft.snapshot, bool(draft.steps), disturbed)
     if node_class:
