@@ -46,7 +46,7 @@ def _numbered_devices(spec: str) -> Dict[str, str]:
     found = {}
     for entry in re.split(r"[{}]|^\s*- ", spec, flags=re.M):
         kind = re.search(r"""\bpath["']?:\s*["']?/dev/(nvidia-(?:uvm|caps-imex-channels|caps|nvswitch))""", entry)
-        major = re.search(r"""\bmajor["']?:\s*(\d+)""", entry)
+        major = re.search(r"""\bmajor["']?:\s*["']?(\d+)""", entry)
         if kind and major:
             found[kind.group(1)] = major.group(1)
     return found

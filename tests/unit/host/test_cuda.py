@@ -22,6 +22,7 @@ HEAD = "cdiVersion: 0.7.0\nkind: nvidia.com/gpu\nhostPath: /usr/lib/libcuda.so.5
 SPECS = {
     "block": HEAD + "nodes:\n  - major: 195\n    path: /dev/nvidiactl\n  - major: 510\n    path: /dev/nvidia-uvm\n",
     "flow": HEAD + "nodes:\n  - {path: /dev/nvidia-uvm, major: 510}\n  - {path: /dev/nvidiactl, major: 195}\n",
+    "quoted": HEAD + "nodes:\r\n  - path: '/dev/nvidia-uvm'\r\n    major: '510'\r\n",
     "json": json.dumps({"kind": "nvidia.com/gpu", "nodes": NODES, "hostPath": "libcuda.so.580.95.05"}),
 }
 
