@@ -3,25 +3,25 @@
 __gpu_templates:
   - name: site
     description: Make the cluster and its GPU nodes what the inventory says.
-    questions: &site [allow_drain, allow_reboot, wait_for_jobs, max_unavailable]
+    questions: &site [allow_drain, allow_reboot, delete_emptydir_data, wait_for_jobs, max_unavailable]
   - name: status
     description: Show health, drift and who holds each card. It changes nothing.
     questions: [fail_on_drift]
   - name: switch_class
     description: Drain the nodes in the limit, and give them another class.
-    questions: [new_class, wait_for_jobs]
+    questions: [new_class, delete_emptydir_data, wait_for_jobs]
   - name: upgrade_driver
     description: Roll a driver through the fleet, a canary first. It drains each node.
-    questions: [driver_version, allow_reboot, wait_for_jobs, max_unavailable]
+    questions: [driver_version, allow_reboot, delete_emptydir_data, wait_for_jobs, max_unavailable]
   - name: maintenance
     description: Drain the nodes in the limit until further notice, or bring them back.
-    questions: [maintenance, maintenance_reason, maintenance_reboot, allow_reboot, wait_for_jobs]
+    questions: [maintenance, maintenance_reason, maintenance_reboot, allow_reboot, delete_emptydir_data, wait_for_jobs]
   - name: remove_node
     description: Drain the nodes in the limit, and take them out of the cluster.
-    questions: [confirm, wait_for_jobs]
+    questions: [confirm, delete_emptydir_data, wait_for_jobs]
   - name: reset
     description: Take the hosts in the limit out of the cluster, and remove what was installed on them.
-    questions: [confirm, confirm_destroy, wait_for_jobs]
+    questions: [confirm, confirm_destroy, delete_emptydir_data, wait_for_jobs]
 
 __gpu_workflow:
   name: plan, approve, apply

@@ -12,6 +12,10 @@ __gpu_questions:
     <<: *consent
     variable: gpu_allow_reboot
     question_name: May hosts be rebooted?
+  delete_emptydir_data:
+    <<: *consent
+    variable: gpu_delete_emptydir_data
+    question_name: May a drain delete what pods keep in emptyDir volumes?
   wait_for_jobs:
     variable: gpu_wait_for_jobs
     question_name: Should a drain wait for running Jobs to end?

@@ -20,6 +20,7 @@ _OUT = {"reason": "", "run": "", "maintenance": False, "class": "", "driver": ""
 # Labels that keep other people's DaemonSets off a node: a plugin for good, and users of the cards for a while.
 TAKEN_LABEL = "gpufleet/taken-over"
 PARKED_LABEL = "gpufleet/parked"
+PROOF_LABEL = "gpufleet/proof"  # on a proof's pods
 # On a control plane: the extenders that its scheduler was last seen to run with.
 EXTENDERS = "gpufleet/extenders"
 # How many cards of each maker the node was last seen to serve with.

@@ -49,7 +49,10 @@ class Generated:
             self.observations[name] = {**seen, "problems": [], "local": False, "passed_over": False}
             snapshot = self._snapshots[kind]
             nodes.append(changed(snapshot.nodes["gpu1"], {"metadata__name": name, "metadata__uid": name}))
-            own = [changed(pod, {"spec__nodeName": name}) for pod in snapshot.plugin_pods["gpu1"]]
+            own = [
+                changed(pod, {"spec__nodeName": name, "metadata__name": f"plugin-{name}-{each}"})
+                for each, pod in enumerate(snapshot.plugin_pods["gpu1"])
+            ]
             resource = next(iter(nodes[-1]["status"]["allocatable"]))
             plugins += own
             pods += own + [_workload(name, each, resource) for each in range(PODS_PER_NODE - len(own))]

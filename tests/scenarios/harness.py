@@ -130,6 +130,18 @@ def deploy(name, node, count):
     kubectl("rollout", "status", f"deployment/{name}", "--timeout=120s")
 
 
+@contextlib.contextmanager
+def protected(job):
+    """Have a budget that could let the job's pod go, but does not while its other pod can't start."""
+    pod = {"apiVersion": "v1", "kind": "Pod", **gpu_pod("nowhere", "nowhere", 0)}
+    kubectl("create", "-f", "-", stdin=json.dumps(pod))
+    kubectl("create", "poddisruptionbudget", job, f"--selector=job in ({job},nowhere)", "--min-available=1")
+    try:
+        yield
+    finally:
+        kubectl("delete", f"poddisruptionbudget/{job}", "pod/nowhere")
+
+
 def running(name):
     """Identify a job's containers, so that a restart shows."""
     pods = get("pods", "-A", "-l", f"job={name}")["items"]

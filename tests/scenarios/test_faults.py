@@ -18,6 +18,7 @@ from tests.scenarios.harness import (
     offers,
     on_host,
     out_of_service,
+    protected,
     running,
     shell,
 )
@@ -95,9 +96,8 @@ def test_an_upgrade_is_killed_at_every_step(fleet):
 def test_x02_a_budget_blocks_the_drain_and_the_node_serves_on(fleet):
     eventually(lambda: running("web"))
     before = running("web")
-    kubectl("create", "poddisruptionbudget", "web", "--selector=job=web", "--min-available=1")
-    fleet.fails(**BACK, gpu_drain_timeout=3).says("a PodDisruptionBudget protects it")
-    kubectl("delete", "poddisruptionbudget", "web")
+    with protected("web"):
+        fleet.fails(**BACK, gpu_drain_timeout=3).says("a PodDisruptionBudget protects it")
     assert (assert_safe(), running("web"), loaded("gpu1")) == (None, before, OTHER)
     assert "gpufleet/out" not in get("node", "gpu1")["metadata"]["annotations"]
 

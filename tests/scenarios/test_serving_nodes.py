@@ -12,6 +12,7 @@ from tests.scenarios.harness import (
     loaded,
     no_containers_under,
     out_of_service,
+    protected,
     shell,
     taints,
 )
@@ -71,12 +72,11 @@ def test_another_driver_needs_consent_and_respects_a_budget(fleet):
     before = job()
     change = {"gpu_driver_version": "570.211.01", "gpu_drain_timeout": 5}
     fleet.refuses(["gpu1"], "--limit", "gpu1", **change).says("disturbs the pods", "Set gpu_allow_drain=true")
-    kubectl("create", "poddisruptionbudget", "train", "--selector=job=train", "--min-available=1")
-    fleet.fails("--limit", "gpu1", gpu_allow_drain=True, **change).says("a PodDisruptionBudget protects it")
+    with protected("train"):
+        fleet.fails("--limit", "gpu1", gpu_allow_drain=True, **change).says("a PodDisruptionBudget protects it")
     assert job() == before
     assert set(get("node", "gpu1")["spec"]) <= {"podCIDR", "podCIDRs"}
 
-    kubectl("delete", "poddisruptionbudget", "train")
     fleet.succeeds("--limit", "gpu1", gpu_allow_drain=True, gpu_driver_version="570.211.01").says(
         "computed the right answer on Tesla T4"
     )
@@ -88,9 +88,8 @@ def test_packages_are_fetched_before_the_drain_and_pinned_only_after_it(fleet):
     packaged = {"playbook": "upgrade_driver", "gpu_driver_method": "nvidia", "gpu_drain_timeout": 5}
     fleet.succeeds("--limit", "gpu1", **packaged, gpu_driver_version="570.211.01", gpu_driver_takeover=True)
     kubectl("rollout", "status", "deployment/train", "--timeout=120s")
-    kubectl("create", "poddisruptionbudget", "train", "--selector=job=train", "--min-available=1")
-    outcome = fleet.run("--limit", "gpu1", **packaged, gpu_driver_version="580.178.04")
-    kubectl("delete", "poddisruptionbudget", "train")
+    with protected("train"):
+        outcome = fleet.run("--limit", "gpu1", **packaged, gpu_driver_version="580.178.04")
     outcome.says("a PodDisruptionBudget protects it")
     assert "nvidia-open_580.178.04" in shell("gpu1", "ls /var/cache/apt/archives")
     assert "580" not in shell("gpu1", "cat /etc/apt/preferences.d/*; dpkg-query --show '*nvidia*'")

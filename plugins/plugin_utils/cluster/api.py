@@ -9,23 +9,25 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..errors import FleetError
-from ..values import Data
+from ..values import Data, dig
 from .credentials import Credential
 
 _TIMEOUT = (10, 60)  # seconds to connect, and to read
 _PAGE = 500
+_PAUSES = (0.5, 1, 2, 4)  # seconds before each further try
+_LISTINGS = 3
 
 
 class ApiError(FleetError):
     """The API server refused a request. `status` is 0 if it did not answer."""
 
-    def __init__(self, status: int, found: str, remedy: str = "") -> None:
+    def __init__(self, status: int, found: str, remedy: str = "", causes: tuple[str, ...] = ()) -> None:
         super().__init__(found, remedy)
-        self.status = status
+        self.status, self.causes = status, causes
 
     @property
     def passing(self) -> bool:
-        return self.status == 0 or self.status >= 500
+        return self.status in (0, 429) or self.status >= 500
 
 
 class Api:
@@ -35,6 +37,17 @@ class Api:
         self._source = source
 
     def text(self, method: str, path: str, body: Data | None = None, content_type: str = "", **query: Any) -> str:
+        """Try again where that is safe. A busy server has done nothing, but one that failed may have made an object."""
+        for pause in () if path.endswith("/eviction") else _PAUSES:  # a drain asks again by itself
+            try:
+                return self._request(method, path, body, content_type, query)
+            except ApiError as error:
+                if error.status != 429 and (error.status < 500 or method == "POST"):
+                    raise
+            time.sleep(pause)
+        return self._request(method, path, body, content_type, query)
+
+    def _request(self, method: str, path: str, body: Data | None, content_type: str, query: Data) -> str:
         from kubernetes.client.rest import ApiException
         from urllib3.exceptions import HTTPError
 
@@ -52,12 +65,10 @@ class Api:
             )
             return str(response.data.decode("utf-8", "replace"))
         except ApiException as error:
-            remedy = (
-                f"Check that {self._source} is valid and has a cluster admin's rights."
-                if error.status in (401, 403)
-                else ""
-            )
-            raise ApiError(error.status or 0, f"{method} {path} was refused: {_reason(error)}", remedy) from None
+            reason, causes = _explanation(error)
+            unauthorised = error.status in (401, 403) and not causes
+            remedy = f"Check that {self._source} is valid and has a cluster admin's rights." if unauthorised else ""
+            raise ApiError(error.status or 0, f"{method} {path} was refused: {reason}", remedy, causes) from None
         except (HTTPError, OSError) as error:
             raise ApiError(
                 0,
@@ -109,6 +120,20 @@ class Api:
         self._unless_missing("DELETE", path, options or None)
 
     def items(self, path: str, **query: Any) -> Iterator[Data]:
+        """A listing that expires between pages is begun anew, and passes over what it has given."""
+        given: set[tuple[str, str]] = set()
+        for remaining in reversed(range(_LISTINGS)):
+            try:
+                for item in self._pages(path, query):
+                    if (key := (item["metadata"].get("namespace", ""), item["metadata"]["name"])) not in given:
+                        given.add(key)
+                        yield item
+                return
+            except ApiError as error:
+                if error.status != 410 or not remaining:
+                    raise
+
+    def _pages(self, path: str, query: Data) -> Iterator[Data]:
         token = ""
         while True:
             page = self.call("GET", path, limit=_PAGE, **{"continue": token, **query})
@@ -118,11 +143,14 @@ class Api:
                 return
 
 
-def _reason(error: Any) -> str:
+def _explanation(error: Any) -> tuple[str, tuple[str, ...]]:
     try:
-        return str(json.loads(error.body)["message"])
+        status = json.loads(error.body)
+        return str(status["message"]), tuple(
+            each.get("reason") for each in dig(status, "details", "causes", default=[])
+        )
     except (TypeError, ValueError, KeyError):
-        return f"{error.status} {error.reason}"
+        return f"{error.status} {error.reason}", ()
 
 
 @contextlib.contextmanager

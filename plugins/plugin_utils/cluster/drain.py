@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 
 from ..errors import FleetError
-from ..values import Data, dig, numbers
-from . import nodes, snapshot
+from ..values import Data, dig
+from . import nodes, obstacles, snapshot
 from .api import Api, ApiError, wait
 from .patching import PATIENCE
 
@@ -14,10 +14,6 @@ def pods_on(api: Api, name: str) -> list[Data]:
     return [
         pod for pod in api.items("/api/v1/pods", fieldSelector=f"spec.nodeName={name}") if not nodes.is_finished(pod)
     ]
-
-
-def stays(pod: Data) -> bool:
-    return nodes.owner(pod).get("kind") in ("DaemonSet", "Node")
 
 
 def await_gone(api: Api, name: str, doomed: Callable[[Data], bool]) -> None:
@@ -31,8 +27,7 @@ def await_jobs(api: Api, name: str, timeout: int) -> None:
     """Wait for the pods that can come to an end by themselves."""
 
     def running() -> str:
-        jobs = [pod for pod in pods_on(api, name) if pod["spec"].get("restartPolicy", "Always") != "Always"]
-        return ", ".join(nodes.title(pod) for pod in jobs if not stays(pod))
+        return ", ".join(map(nodes.title, filter(obstacles.ends_by_itself, obstacles.movable(pods_on(api, name)))))
 
     left = wait(running, time.monotonic() + timeout, pause=5)
     if left:
@@ -42,31 +37,41 @@ def await_jobs(api: Api, name: str, timeout: int) -> None:
         )
 
 
-def evict(api: Api, name: str, timeout: int, until_gone: bool = True) -> None:
+def _ask_to_leave(api: Api, policy: str, pod: Data) -> str:
+    """Return why the pod is still there. A refusal that may pass keeps no other pod from being asked."""
+    metadata = {key: pod["metadata"][key] for key in ("name", "namespace")}
+    # A StatefulSet's next pod has the same name, and may be on another node.
+    options = {"preconditions": {"uid": pod["metadata"]["uid"]}}
+    eviction = {"apiVersion": policy, "kind": "Eviction", "metadata": metadata, "deleteOptions": options}
+    try:
+        if not dig(pod, "metadata", "deletionTimestamp"):
+            api.call("POST", f"{nodes.pod_path(pod)}/eviction", eviction)
+    except ApiError as error:
+        if error.status == 429 and "disruption budget" in str(error):
+            return "a PodDisruptionBudget protects it"
+        if "NamespaceTerminating" in error.causes:
+            return "its namespace is being deleted"
+        if error.passing and "more than one PodDisruptionBudget" not in str(error):
+            return str(error).partition("\n")[0]
+        if error.status not in (404, 409):
+            raise FleetError(f"{nodes.title(pod)} can't be evicted: {error}") from None
+    return "still stopping"
+
+
+def evict(api: Api, name: str, timeout: int, deletes_data: bool, until_gone: bool = True) -> None:
     """Evict the node's pods, within their disruption budgets. Static pods and DaemonSets stay."""
-    movable = [pod for pod in pods_on(api, name) if not stays(pod)]
-    bare = [nodes.title(pod) for pod in movable if not nodes.owner(pod)]
-    if bare:
-        raise FleetError(
-            f"{name} was not drained: nothing would recreate {', '.join(bare)}.",
-            "Let those pods finish, as gpu_wait_for_jobs=true does, or delete them, and run again.",
-        )
+    movable, policy = obstacles.movable(pods_on(api, name)), obstacles.policy_api(snapshot.server_version(api))
+
+    def budgets() -> list[Data]:
+        return list(api.items(f"/apis/{policy}/poddisruptionbudgets"))
+
+    if errors := obstacles.find(movable, budgets, policy, deletes_data, settled=False):
+        raise FleetError("\n".join([f"{name} was not drained, and no pod was evicted.", *map(str, errors)]))
     # A pod that tolerates the cordon may be replaced on this very node, so later ones don't count.
     uids = {pod["metadata"]["uid"] for pod in movable}
-    policy = "policy/v1" if numbers(snapshot.server_version(api)) >= (1, 22) else "policy/v1beta1"
 
     def ask(pod: Data) -> str:
-        if not dig(pod, "metadata", "deletionTimestamp"):
-            metadata = {key: pod["metadata"][key] for key in ("name", "namespace")}
-            eviction = {"apiVersion": policy, "kind": "Eviction", "metadata": metadata}
-            try:
-                api.call("POST", f"{nodes.pod_path(pod)}/eviction", eviction)
-            except ApiError as error:
-                if error.status == 429:
-                    return f"{nodes.title(pod)} (a PodDisruptionBudget protects it)"
-                if error.status != 404:
-                    raise
-        return f"{nodes.title(pod)} (still stopping)"
+        return f"{nodes.title(pod)} ({_ask_to_leave(api, policy, pod)})"
 
     def awaited(pod: Data) -> bool:
         return pod["metadata"]["uid"] in uids and (until_gone or not dig(pod, "metadata", "deletionTimestamp"))

@@ -137,10 +137,10 @@ def selects(pod_spec: Data, labels: dict[str, str]) -> bool:
         return False
     required = dig(pod_spec, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
     return not required or any(
-        all(_holds(rule, labels) for rule in term.get("matchExpressions", [])) for term in required["nodeSelectorTerms"]
+        all(holds(rule, labels) for rule in term.get("matchExpressions", [])) for term in required["nodeSelectorTerms"]
     )
 
 
-def _holds(rule: Data, labels: dict[str, str]) -> bool:
+def holds(rule: Data, labels: dict[str, str]) -> bool:
     present, listed = rule["key"] in labels, labels.get(rule["key"]) in rule.get("values", [])
     return {"In": listed, "NotIn": not listed, "DoesNotExist": not present}.get(rule["operator"], present)

@@ -7,7 +7,7 @@ from .. import classes
 from ..classes.base import NodeClass
 from ..errors import FleetError
 from ..values import Data, dig
-from . import drain, nodes
+from . import drain, nodes, obstacles
 from .api import Api, wait
 
 
@@ -22,7 +22,7 @@ def holders(pods: Iterable[Data], with_cards: Iterable[str] = ()) -> list[Data]:
         pod
         for pod in pods
         if not nodes.is_finished(pod)
-        and (asks_for_a_card(pod) or (pod["metadata"]["uid"] in uids and not drain.stays(pod)))
+        and (asks_for_a_card(pod) or (pod["metadata"]["uid"] in uids and not obstacles.stays(pod)))
     ]
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from .. import marks
 from ..errors import FleetError
 from ..values import Data, dig
-from . import drain, exclusions, nodes, plugins
+from . import drain, exclusions, nodes, obstacles, plugins
 from .api import Api
 
 
@@ -27,7 +27,7 @@ def find(api: Api, name: str, uids: list[str]) -> list[Holder]:
     holders = []
     for pod in drain.pods_on(api, name) if uids else []:
         uid = dig(pod, "metadata", "annotations", "kubernetes.io/config.hash", default=pod["metadata"]["uid"])
-        if uid not in uids or not drain.stays(pod) or plugins.is_ours(pod):
+        if uid not in uids or not obstacles.stays(pod) or plugins.is_ours(pod):
             continue
         owner = nodes.owner(pod)
         path = exclusions.path_of({"metadata": {"namespace": pod["metadata"]["namespace"], "name": owner["name"]}})

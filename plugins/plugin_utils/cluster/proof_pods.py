@@ -5,13 +5,13 @@ from collections.abc import Callable
 from ..classes.base import NAMESPACE
 from ..config import manifests
 from ..errors import FleetError
+from ..marks import PROOF_LABEL
 from ..values import Data, dig
 from . import nodes, objects
 from .api import Api, ApiError, wait
 
 PODS = f"/api/v1/namespaces/{NAMESPACE}/pods"
 
-_LABEL = "gpufleet/proof"
 # Without it the pod would get the cluster's default priority, and could preempt a user's pod.
 _PRIORITY = {
     "apiVersion": "scheduling.k8s.io/v1",
@@ -24,7 +24,7 @@ _PRIORITY = {
 
 def clear(api: Api, node: Data) -> None:
     """Delete those that a killed run left."""
-    for leftover in api.items(PODS, labelSelector=f"{_LABEL}={node['metadata']['uid']}"):
+    for leftover in api.items(PODS, labelSelector=f"{PROOF_LABEL}={node['metadata']['uid']}"):
         api.delete(f"{PODS}/{leftover['metadata']['name']}", gracePeriodSeconds=0)
 
 
@@ -35,7 +35,7 @@ def manifest(api: Api, node: Data, container: Data, **spec: object) -> Data:
     return {
         "apiVersion": "v1",
         "kind": "Pod",
-        "metadata": {"generateName": "gpufleet-proof-", "labels": {_LABEL: node["metadata"]["uid"]}},
+        "metadata": {"generateName": "gpufleet-proof-", "labels": {PROOF_LABEL: node["metadata"]["uid"]}},
         "spec": {
             **spec,
             "affinity": {

@@ -22,7 +22,7 @@ def take_out(api: Api, name: str, plan: Data, settings: Data, for_good: bool = F
             cordoned = patch_node(api, name, marks.cordon_patch)
             if settings["wait_for_jobs"]:
                 drain.await_jobs(api, name, settings["jobs_timeout"])
-            drain.evict(api, name, settings["drain_timeout"], until_gone=patient)
+            drain.evict(api, name, settings["drain_timeout"], settings["delete_emptydir_data"], until_gone=patient)
     except FleetError:
         if cordoned:
             patch_node(api, name, marks.uncordon_patch)

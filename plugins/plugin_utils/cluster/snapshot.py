@@ -4,7 +4,7 @@ import base64
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -14,7 +14,7 @@ from ..classes.base import NAMESPACE
 from ..classes.workloads import PLUGIN_LABEL
 from ..config.manifests import ADMISSION_GROUP, MUTATING
 from ..values import Data, dig, numbers
-from . import identity
+from . import identity, obstacles
 from .api import Api
 
 KUBEADM_CONFIG = f"/api/v1/namespaces/{NAMESPACE}/configmaps/kubeadm-config"
@@ -33,6 +33,8 @@ class Snapshot:
     proxy_server: str = ""  # the host at which kube-proxy looks for the API server
     # Reads what only some classes need, by its path, once for the whole run.
     fetch: Callable[[str], Data | None] = field(default=lambda path: None)
+    # Reads a whole kind, by its path, in pages. Only a run that may drain a node does.
+    listing: Callable[[str], Iterable[Data]] = field(default=lambda path: [])
 
     def daemon_set(self, namespace: str, name: str) -> Data | None:
         wanted = (namespace, name)
@@ -43,9 +45,19 @@ class Snapshot:
     def policy_api(self, kind: str) -> str:
         return policy_api(self.fetch, kind)
 
+    @functools.cached_property
+    def _pods(self) -> dict[str, list[Data]]:
+        by_node = defaultdict(list)
+        for pod in self.listing("/api/v1/pods"):
+            by_node[pod["spec"].get("nodeName", "")].append(pod)
+        return by_node
+
     def pods_on(self, name: str) -> list[Data]:
-        """One request for each node, so only for those that are about to change."""
-        return list(dig(self.fetch(f"/api/v1/pods?fieldSelector=spec.nodeName%3D{name}"), "items", default=[]))
+        return self._pods.get(name, [])
+
+    @functools.cached_property
+    def budgets(self) -> list[Data]:
+        return list(self.listing(f"/apis/{obstacles.policy_api(self.version)}/poddisruptionbudgets"))
 
 
 def policy_api(fetch: Callable[[str], Data | None], kind: str) -> str:
@@ -108,4 +120,5 @@ def take(api: Api) -> Snapshot:
         kubelet_config=yaml.safe_load(_entry(api, NAMESPACE, kubelet_config, "kubelet")) or {},
         proxy_server=(urlsplit(proxy[0]["cluster"]["server"]).hostname or "") if proxy else "",
         fetch=fetch,
+        listing=api.items,
     )

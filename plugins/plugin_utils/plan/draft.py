@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from .. import marks
-from ..cluster import nodes, occupancy
+from ..cluster import nodes, obstacles, occupancy
+from ..cluster.snapshot import Snapshot
 from ..values import Data
 from . import packages
 from .driver import state
@@ -64,6 +65,7 @@ class Draft:
                 del self.record["reason"]  # the operator's own stays
         member = self.node is not None and host.joined
         drain = member and any(step.disturbs >= Disturbs.PODS for step in self.steps)
+        pods = self._foresee_drain(self.snapshot) if drain and self.drains and self.snapshot else {}
         if not layers["nvidia_driver"].steps:
             layers["nvidia_driver"].data.setdefault("version", host.facts["driver"]["loaded"])
         holders = host.facts["driver"]["holders"] if self.unloads or (member and self.splits) else []
@@ -80,6 +82,7 @@ class Draft:
                 "holders": sorted(uids - {""}),
                 "vacant": member and not drain and any(step.if_vacant is not None for step in self.steps),
             },
+            "drained_pods": pods,
             "record": self.record,
             "fingerprint": self._fingerprint,
             "container_proof": self.wanted == HOST_LAYERS,
@@ -89,6 +92,15 @@ class Draft:
             "steps": [{"text": step.text, "disturbs": step.disturbs.name.lower()} for step in self.steps],
             **{key: [item for layer in (job, *layers.values()) for item in getattr(layer, key)] for key in _LISTS},
         }
+
+    def _foresee_drain(self, snapshot: Snapshot) -> Data:
+        """Refuse whatever would stop it, and name the pods that it would wait for and evict."""
+        settings, pods = self.host.settings, obstacles.movable(snapshot.pods_on(self.host.node_name))
+        awaited = [pod for pod in pods if settings["wait_for_jobs"] and obstacles.ends_by_itself(pod)]
+        evicted = [pod for pod in pods if pod not in awaited]
+        api, deletes_data = obstacles.policy_api(snapshot.version), settings["delete_emptydir_data"]
+        self.job.refusals += map(str, obstacles.find(evicted, lambda: snapshot.budgets, api, deletes_data, True))
+        return {"wait for": list(map(nodes.title, awaited)), "evict": list(map(nodes.title, evicted))}
 
     def _spare_if_vacant(self) -> list[Data]:
         """Lower what a change of isolation disturbs if no pod holds a card. Otherwise return those that do."""

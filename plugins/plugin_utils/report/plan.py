@@ -33,6 +33,7 @@ def render(plans: dict[str, Data], diff: bool, retired: Sequence[str] = ()) -> s
         lines.append(f"{name}:" if not plan.get("cards") else f"{name}: {plan['cards']}")
         if plan["service"]["drain"]:
             lines.append("  - cordon and drain the node  [DISTURBS PODS]")
+            lines += [f"      {verb} {', '.join(pods)}" for verb, pods in plan["drained_pods"].items() if pods]
         for step in plan["steps"]:
             effect = _DISTURBS.get(step["disturbs"])
             lines.append(f"  - {step['text']}" + (f"  [{effect}]" if effect else ""))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from .. import marks
 from ..classes.base import NAMESPACE, NodeClass
-from ..cluster import nodes, occupancy, placers, plugins
+from ..cluster import nodes, obstacles, occupancy, placers, plugins
 from ..cluster.snapshot import Snapshot
 from ..plan.takeover import is_gpu_plugin
 from ..values import Data, dig
@@ -21,6 +21,7 @@ class Cluster:
         self._users: dict[str, list[Data]] = defaultdict(list)
         self._control: dict[str, list[Data]] = defaultdict(list)
         self._scheduler_faults: dict[str, tuple[str, str] | None] = {}
+        self._undrained: dict[str, list[Data]] = defaultdict(list)
         self.stuck: list[Data] = []
         for pod in pods:
             name, component = pod["spec"].get("nodeName", ""), dig(pod, "metadata", "labels", "component")
@@ -28,6 +29,8 @@ class Cluster:
                 self.stuck.append(entry)
             if nodes.is_finished(pod):
                 continue
+            if not obstacles.stays(pod) and marks.in_maintenance(snapshot.nodes.get(name)):
+                self._undrained[name].append(pod)
             if plugins.is_ours(pod) or is_gpu_plugin(pod):
                 self._plugins[name].append(pod)
             elif occupancy.asks_for_a_card(pod):
@@ -37,6 +40,12 @@ class Cluster:
 
     def plugin_pods(self, name: str) -> list[Data]:
         return self._plugins.get(name, [])
+
+    def undrained(self, name: str) -> list[str]:
+        """Name the pods that a node in maintenance still has. A dead kubelet never confirms that one has stopped."""
+        alive = nodes.is_ready(self.snapshot.nodes[name])
+        pods = self._undrained.get(name, [])
+        return [nodes.title(pod) for pod in pods if alive or not dig(pod, "metadata", "deletionTimestamp")]
 
     def users(self, name: str) -> list[Data]:
         return self._users.get(name, [])

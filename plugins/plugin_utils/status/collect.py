@@ -15,7 +15,7 @@ from . import record
 from .cluster import Cluster
 
 FORMAT = 1
-_CONSENTS = dict.fromkeys(("allow_drain", "allow_reboot", "allow_display_stop"), True)
+_CONSENTS = dict.fromkeys(("allow_drain", "allow_reboot", "allow_display_stop", "delete_emptydir_data"), True)
 
 
 def _read(run: Run, hosts: list[Host], connections: contextlib.ExitStack) -> tuple[Cluster, Data]:

@@ -45,6 +45,12 @@ def _drift(plan: Data | None) -> list[str]:
     return [*dict.fromkeys(text.partition("\n")[0] for text in plan["refusals"]), *changes]
 
 
+def _unfinished_drain(name: str, node: Data, cluster: Cluster) -> str:
+    if pods := cluster.undrained(name):
+        return f"it still runs {', '.join(pods)}"
+    return "" if dig(node, "spec", "unschedulable") else "it is not cordoned"
+
+
 def build(name: str, host: Host | None, plan: Data | None, cluster: Cluster | None, unread: str | None) -> Data:
     """`unread` says why the host or the cluster could not be read."""
     node = cluster.snapshot.nodes.get(name) if cluster else None
@@ -58,7 +64,10 @@ def build(name: str, host: Host | None, plan: Data | None, cluster: Cluster | No
     drift, out = _drift(plan), dig(marks.out_of_service(node), "reason")
     if node and not out and marks.is_unproven(node):
         out = "unproven; run site.yml to finish"
-    if marks.in_maintenance(node):
+    unfinished = _unfinished_drain(name, node, cluster) if node and cluster and marks.in_maintenance(node) else ""
+    if unfinished:
+        out = f"{out}, but {unfinished}. Do not power it off; run maintenance.yml again"
+    if marks.in_maintenance(node) and not unfinished:
         state = "maintenance"
     else:
         state = "broken" if fault else "unknown" if unread else "drift" if drift or out else "ok"

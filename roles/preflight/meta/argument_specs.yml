@@ -42,6 +42,11 @@ argument_specs:
         description: Seconds to wait for a node's pods to leave.
         type: int
         default: 600
+      gpu_delete_emptydir_data:
+        description: >-
+          Consent to evicting pods whose C(emptyDir) or ephemeral volumes are then deleted. One in memory needs none.
+        type: bool
+        default: false
       gpu_wait_for_jobs:
         description: Whether a drain first waits for the pods that end by themselves, such as those of Jobs.
         type: bool

@@ -8,7 +8,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster.api import Ap
 
 NODE = "/api/v1/nodes/gpu1"
 DAEMON_SET = "/apis/apps/v1/namespaces/kube-system/daemonsets/gpufleet-exclusive"
-_COLLECTIONS = ("pods", "nodes", "daemonsets", "deployments", "leases", "secrets")
+_COLLECTIONS = ("pods", "nodes", "daemonsets", "deployments", "leases", "secrets", "poddisruptionbudgets")
 
 
 def merge_patch(base, patch):
@@ -33,7 +33,7 @@ class FakeApi(Api):
         self.objects = {"/version": {"gitVersion": "v1.33.5"}}
         self.writes = []
         self.now = 0.0
-        self.failures = {}  # (method, end of the path): the statuses with which to refuse, in turn
+        self.failures = {}  # (method, end of the path): refusals in turn, each a status or that, its message and causes
         self.pod_statuses = []  # what becomes of each pod that is created
         self.created = []
         self.log = ""
@@ -62,7 +62,8 @@ class FakeApi(Api):
         for (failing, ending), statuses in self.failures.items():
             status = next(statuses, None) if failing == method and path.endswith(ending) else None
             if status is not None:
-                raise ApiError(status, f"{method} {path} was refused")
+                status, *said = status if isinstance(status, tuple) else (status, "")
+                raise ApiError(status, f"{method} {path} was refused: {said[0]}", causes=tuple(said[1:]))
         if method == "GET":
             return self.log if path.endswith("/log") else json.dumps(self._read(path, query))
         answer = self._write(method, path, body or {}, content_type)

@@ -19,7 +19,8 @@ from tests.unit.builders import changed, node, plugin_pod
 from tests.unit.cluster.fake_api import NODE, workload
 
 DRAIN = {"taint": True, "drain": True, "park": False, "holders": [], "vacant": False}
-SETTINGS = {"drain_timeout": 30, "wait_for_jobs": False, "jobs_timeout": 600}
+SETTINGS = {"drain_timeout": 30, "wait_for_jobs": False, "jobs_timeout": 600, "delete_emptydir_data": False}
+BUDGET = (429, "Cannot evict pod as it would violate the pod's disruption budget.")
 
 
 def closed(api):
@@ -43,9 +44,11 @@ def test_drain_evicts_only_what_can_move_and_put_back_reopens(api):
 @pytest.mark.parametrize(
     ("owner", "status", "message"),
     [
-        ("ReplicaSet", 429, r"ml/train \(a PodDisruptionBudget.*\n.*gpu_drain_timeout"),
+        ("ReplicaSet", (429, "Too many requests"), r"ml/train \(POST.*Too many requests"),
+        ("ReplicaSet", (500, "This pod has more than one PodDisruptionBudget"), "ml/train can't be evicted"),
+        ("ReplicaSet", BUDGET, r"ml/train \(a PodDisruptionBudget.*\n.*gpu_drain_timeout"),
         ("ReplicaSet", 403, "eviction was refused"),
-        (None, 429, r"nothing would recreate ml/train.*\n.*delete them"),
+        (None, 429, r"ml/train, which nothing would recreate.*\n.*delete them"),
     ],
 )
 def test_failed_drain_restores_the_node(api, owner, status, message):
@@ -68,8 +71,27 @@ def test_failed_drain_keeps_marks_that_were_there(api):
 
 def test_drain_outwaits_a_budget_and_an_absent_server(api):
     api.add_pod(workload(), "ReplicaSet")
-    api.failures["POST", "/eviction"] = iter([429, 0, 503])
-    drain.evict(api, "gpu1", 30)
+    api.failures["POST", "/eviction"] = iter([BUDGET, 0, 503, (403, "being terminated", "NamespaceTerminating")])
+    drain.evict(api, "gpu1", 30, False)
+    assert api.names("pods") == ["plugin-gpu1"]
+
+
+def test_a_pod_that_fails_to_be_evicted_keeps_no_other_waiting(api):
+    for name in ("a", "b"):
+        api.add_pod(workload(name), "ReplicaSet")
+    api.failures["POST", "/a/eviction"] = itertools.repeat(500)
+    with pytest.raises(FleetError, match="ml/a"):
+        drain.evict(api, "gpu1", 30, False)
+    assert api.names("pods") == ["a", "plugin-gpu1"]
+
+
+def test_data_that_came_after_the_plan_stops_the_drain_before_any_eviction(api):
+    api.add_pod(workload("a"), "ReplicaSet")
+    api.add_pod(changed(workload(), {"spec__volumes": [{"name": "checkpoints", "emptyDir": {}}]}), "Job")
+    with pytest.raises(FleetError, match=r"(?s)no pod was evicted.*ml/train \(checkpoints\)"):
+        service.take_out(api, "gpu1", DRAIN, SETTINGS)
+    assert (closed(api), api.names("pods")) == ((False, False), ["a", "plugin-gpu1", "train"])
+    service.take_out(api, "gpu1", DRAIN, {**SETTINGS, "delete_emptydir_data": True})
     assert api.names("pods") == ["plugin-gpu1"]
 
 

@@ -6,6 +6,7 @@ import pytest
 from ansible_collections.gpufleet.k8s.plugins.module_utils import store
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils import classes, marks
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.classes.workloads import isolates
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import nodes
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.config import kubeadm
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.config.manifests import MUTATING
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.errors import FleetError
@@ -34,7 +35,7 @@ from tests.unit.plan.test_volcano import with_volcano
 from tests.unit.sharing import OWN_VOLCANO, VALIDATING, converged, fresh, sharing
 
 OFF = {"gpu_toolkit_isolation": False}
-PODS = "/api/v1/pods?fieldSelector=spec.nodeName%3Dgpu1"
+JOB = [{"kind": "Job", "controller": True}]
 SERVING = ["exclusive", "time_slicing", "mps", "volcano_vgpu", "gpushare", "volcano"]
 
 
@@ -43,10 +44,12 @@ def start(name, **changes):
 
 
 def with_pods(where, *pods):
-    fetch = where.snapshot.fetch
-    return replace(
-        where, snapshot=replace(where.snapshot, fetch=lambda at: {"items": pods} if at == PODS else fetch(at))
-    )
+    listed = {
+        "/api/v1/pods": [
+            changed(pod, {"metadata__ownerReferences": JOB}) if not nodes.owner(pod) else pod for pod in pods
+        ]
+    }
+    return replace(where, snapshot=replace(where.snapshot, listing=lambda path: listed.get(path, [])))
 
 
 def open_to_all(name, *pods, variables=None, **facts):
