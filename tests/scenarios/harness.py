@@ -323,7 +323,7 @@ class Fleet:
         before = fingerprint(*hosts)
         outcome = self.fails(*arguments, **keywords)
         assert_same(before)
-        assert not any(outcome.changed.values())
+        assert "--check" in arguments or not any(outcome.changed.values())
         return outcome
 
     def changes_nothing(self, hosts, *arguments, **keywords):

@@ -37,8 +37,9 @@ def sharing(node_class, variables=None, memory=(15360,), device=T4, name="gpu1",
     return serving(name, {"gpu_class": node_class, **IMAGES, **(variables or {})}, **{**cards, **facts})
 
 
-def fresh(*others, objects=None, served=MUTATING, **changes):
-    """A cluster with no class of ours in it."""
+def fresh(*others, objects=None, served=None, **changes):
+    """A cluster with no class of ours in it. Unless told what is `served`, it has both kinds of policy."""
+    served = MUTATING if served is None else served
     fields = {
         "daemon_sets": [],
         "plugin_pods": {},

@@ -15,7 +15,7 @@ LISTINGS = 6
 
 
 def _pending(node: str) -> list[api.Object]:
-    for _ in range(LISTINGS):
+    for __ in range(LISTINGS):
         try:
             return api.pending_on(node)
         except api.ApiError:

@@ -119,5 +119,5 @@ def test_a_card_that_is_set_aside_is_given_no_work(host, cells, in_service, used
 def test_a_specs_major_numbers_are_held_against_the_kernels(host, text, now, renumbered):
     host.write("/etc/cdi/nvidia.yaml", text)
     host.write("/proc/devices", f"Character devices:\n195 nvidia\n{now}\n511 nvidia-nvswitch\n")
-    (spec,) = toolkits.container_toolkit(host.machine)["cdi"].values()
+    spec = toolkits.container_toolkit(host.machine)["cdi"]["/etc/cdi/nvidia.yaml"]
     assert (spec["numbered"], spec["renumbered"]) == (True, renumbered)
