@@ -5,8 +5,17 @@
   gather_facts: false
   become: true
   tasks:
-    - name: Apply the plan
-      ansible.builtin.import_tasks: ../tasks/layers.yml
+    - name: Let each host finish or fail by itself
+      block:
+        - name: Apply the plan
+          ansible.builtin.import_tasks: ../tasks/layers.yml
+      rescue:
+        - name: Roll back
+          ansible.builtin.include_tasks: ../tasks/rollback.yml
+
+        - name: Stop this host
+          ansible.builtin.fail:
+            msg: "{{ __gpu_failure }}"
 
 - name: Tell the schedulers of the extenders
   ansible.builtin.import_playbook: internal_schedulers.yml

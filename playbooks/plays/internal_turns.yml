@@ -26,7 +26,7 @@
       ansible.builtin.include_role:
         name: gpufleet.k8s.nvidia_driver
         tasks_from: ahead
-      when: __gpu_plan.nvidia_driver.prebuild is defined
+      when: __gpu_plan.nvidia_driver.prebuild is defined or __gpu_plan.nvidia_driver.trial.ahead | default(false)
 
     - name: Deploy what each class needs in the cluster
       gpufleet.k8s.internal_objects:
@@ -56,13 +56,8 @@
         - name: Prove the result
           ansible.builtin.import_tasks: ../tasks/proof.yml
       rescue:
-        - name: Note the failure
-          ansible.builtin.set_fact:
-            __gpu_failure: "{{ ansible_failed_result.msg | default('see above') }}"
-
         - name: Roll back
           ansible.builtin.include_tasks: ../tasks/rollback.yml
-          when: __gpu_plan.job.rollback is defined
 
         - name: Put the reason on a node that stays out of service
           gpufleet.k8s.internal_node:

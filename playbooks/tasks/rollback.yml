@@ -1,7 +1,12 @@
 ---
-- name: Put the old driver back, and prove it
+- name: Note the failure
+  ansible.builtin.set_fact:
+    __gpu_failure: "{{ ansible_failed_result.msg | default('see above') }}"
+
+- name: Put the host back as it was, and prove it
+  when: __gpu_plan.job.rollback is defined
   block:
-    - name: Plan the way back
+    - name: Put files and objects back, and plan the rest of the way
       gpufleet.k8s.internal_rollback:
       register: __gpu_way_back
 
@@ -20,8 +25,8 @@
 
         - name: Note that it worked
           ansible.builtin.set_fact:
-            __gpu_failure: "{{ __gpu_failure }}\nDriver {{ __gpu_plan.job.rollback.version }} is back, and proven."
+            __gpu_failure: "{{ __gpu_failure }}\nThe change was rolled back. {{ __gpu_plan.job.rollback.result }}, and proven."
   rescue:
     - name: Note that it failed too
       ansible.builtin.set_fact:
-        __gpu_failure: "{{ __gpu_failure }}\nPutting the old driver back failed too: {{ ansible_failed_result.msg | default('see above') }}"
+        __gpu_failure: "{{ __gpu_failure }}\nRolling back failed too: {{ ansible_failed_result.msg | default('see above') }}"

@@ -6,14 +6,14 @@ from ansible.utils.display import Display
 from ..plugin_utils.action import ControllerAction
 from ..plugin_utils.report import plan as report
 from ..plugin_utils.report import published
-from ..plugin_utils.values import Data, plain
+from ..plugin_utils.values import Data
 
 
 class ActionModule(ControllerAction):
     def act(self, args: Data) -> Data:
-        names, fleet = plain(self.task_vars["ansible_play_batch"]), self.state.own("__gpu_fleet")
+        fleet = self.state.own("__gpu_fleet")
         self.warn_of(fleet["misspelt"])
-        plans = {name: self.state.result(name, "__gpu_plan") for name in names}
+        plans = {name: self.state.result(name, "__gpu_plan") for name in fleet["observed"]}
         result = {"plan": published.plan(fleet, report.problems(fleet["refusals"], plans))}
         if result["plan"]["refusals"]:
             self.show("Refused", report.refusals(fleet["refusals"], plans), constants.COLOR_ERROR)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ansible import constants
 
+from ..plugin_utils import spelling
 from ..plugin_utils.action import ControllerAction
 from ..plugin_utils.errors import FleetError
 from ..plugin_utils.run import CONTROL_PLANES, WORKERS
@@ -28,12 +29,26 @@ class ActionModule(ControllerAction):
                 + (f"Its groups are: {', '.join(others)}." if others else "It has no groups at all."),
                 "Check the path given to -i, and put your hosts in those groups as inventories/example does.",
             )
+        self._refuse_strays(groups)
         if not set(plain(self.task_vars["ansible_play_hosts_all"])) & set(self.state.inventory):
             raise FleetError(
                 f"--limit {self.task_vars.get('ansible_limit')} matches no host in {groups}.",
                 "Correct the limit, or add the host to one of those groups.",
             )
         return {}
+
+    def _refuse_strays(self, groups: str) -> None:
+        hosts, known = self.task_vars["hostvars"], plain(self.task_vars["groups"])
+        outside = (set(plain(self.task_vars["ansible_play_hosts_all"])) & set(known["all"])) - set(self.state.inventory)
+        classed = {name: plain(hosts[name]["group_names"]) for name in sorted(outside) if hosts[name].get("gpu_class")}
+        # The implicit localhost has the variables of the group all, and those of -e.
+        for_all = bool(classed) and "localhost" not in known["all"] and bool(hosts["localhost"].get("gpu_class"))
+        strays = spelling.strays(classed, (CONTROL_PLANES, WORKERS), for_all)
+        if strays:
+            raise FleetError(
+                f"These have a gpu_class but are not in {groups}, so they would be left out: {', '.join(strays)}.",
+                f"Put them in [{WORKERS}], or take their gpu_class away, or leave them out with --limit.",
+            )
 
     def _refuse_unread_ini(self) -> None:
         """Before 2.19, Ansible passes over the .ini files of a folder, and does not say so."""

@@ -4,7 +4,7 @@ import time
 
 from ..plugin_utils import classes, marks
 from ..plugin_utils.action import ControllerAction
-from ..plugin_utils.cluster import exclusions, placers, plugins, service
+from ..plugin_utils.cluster import exclusions, placers, plugins, replacement, service
 from ..plugin_utils.cluster.api import Api
 from ..plugin_utils.cluster.patching import patch_node
 from ..plugin_utils.values import Data
@@ -22,6 +22,9 @@ class ActionModule(ControllerAction):
                 "take_over": lambda: self._take_over(api, name, wanted["foreign"]),
                 "mark": lambda: plugins.mark(api, name, wanted["labels"], wanted["taints"], unproven),
                 "unpark": lambda: plugins.unpark(api, name),
+                "give_back": lambda: self._give_back(api, name),
+                "vacate": lambda: replacement.vacate(api, name, closes=self.settings["class"] is not None),
+                "untaint": lambda: patch_node(api, name, marks.control_plane_untaint_patch),
                 "unmark": lambda: self._unmark(api, name),
                 "delete": lambda: self._delete(api, name),
                 "note_failure": lambda: service.note_failure(api, name, args["failure"]),
@@ -43,9 +46,11 @@ class ActionModule(ControllerAction):
         exclusions.keep_off(api, name, paths, marks.TAKEN_LABEL)
         return True
 
+    def _give_back(self, api: Api, name: str) -> bool:
+        return exclusions.let_back(api, name, marks.TAKEN_LABEL) | patch_node(api, name, marks.unmark_patch)
+
     def _unmark(self, api: Api, name: str) -> bool:
-        exclusions.let_back(api, name, marks.TAKEN_LABEL)
-        patch_node(api, name, marks.unmark_patch)
+        self._give_back(api, name)
         service.put_back(api, name, ends_maintenance=True)
         return True
 

@@ -1,5 +1,6 @@
 """Reads one host's settings and state. Failures are returned as data, because the task runs under no_log."""
 
+import time
 from typing import Any
 
 from ansible import release
@@ -15,6 +16,7 @@ class ActionModule(FleetAction):
     def act(self, args: Data) -> Data:
         values, problems = settings.read(self._variable)
         result = {"settings": values, "problems": problems, "local": self._connection.transport == "local"}
+        result.update(task=self._task._uuid, time=time.time())
         result["misspelt"] = spelling.misspelt(self.task_vars, settings.options())
         result["passed_over"] = bool(args.get("only_class")) and values["class"] != args["only_class"]
         result["passed_over"] &= not any(problem.startswith("gpu_class ") for problem in problems)

@@ -15,4 +15,4 @@ class ActionModule(ControllerAction):
         bound = any(seen["settings"]["only_as_planned"] for seen in self.state.observations.values())
         if bound and not self._task.check_mode:
             fleet["refusals"] += published.departures(fleet, plain(self.task_vars.get("gpufleet_plan")))
-        return {**fleet, "misspelt": self.state.misspelt}
+        return {**fleet, "misspelt": self.state.misspelt, "observed": self.state.observed}

@@ -61,7 +61,7 @@ class ActionModule(FleetAction):
         name, plugin = self.plan["node"], self.plan["verify"]["daemon_sets"][0]
         plugins.await_counts(api, name, plugin, node_class.leftovers.counts, cards, deadline)
         recounted = marks.proven_cards(node).get(health.maker(node_class.vendor), cards) != cards
-        if recounted or dig(marks.out_of_service(node), "rescaled"):
+        if recounted or "vacate" in self.plan["kubeadm"]["steps"] or dig(marks.out_of_service(node), "rescaled"):
             placers.restart_extender(api, node_class)
         placers.await_ready(api, node_class, deadline)
 

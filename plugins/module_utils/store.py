@@ -5,15 +5,28 @@ import os
 import shutil
 import tempfile
 import time
-from typing import List, Optional
+from typing import Dict, List, Optional
 
-from .machine import Facts, Machine
+from . import records
+from .machine import Facts, HostError, Machine
 
 DIRECTORY = "/var/lib/gpufleet"
-FORMAT = 1
+FORMAT = records.FORMAT
 JOIN_RECORD = DIRECTORY + "/joined.json"  # there if it was we who joined the host
 PACKAGE_RECORD = DIRECTORY + "/packages.json"
 CLUSTER_RECORD = DIRECTORY + "/cluster.json"
+DRIVER_RECORD = DIRECTORY + "/driver.json"
+LAYOUT_RECORD = DIRECTORY + "/layout.json"
+STOPPED_RECORD = DIRECTORY + "/stopped.json"
+_METHODS = ("runfile", "nvidia", "distribution", None)
+SHAPES: Dict[str, Facts] = {
+    JOIN_RECORD: {},
+    PACKAGE_RECORD: {"installed": [str]},
+    CLUSTER_RECORD: {"ca_sha256": str, "initialised": bool},
+    DRIVER_RECORD: {"method": _METHODS, "versions": [str], "fabric_manager?": bool},
+    LAYOUT_RECORD: {"class": str, "settings": {"mig_layout?": list, "mig_card_layouts?": dict}},
+    STOPPED_RECORD: {"units": [str]},
+}
 
 _CA = "/etc/kubernetes/pki/ca.crt"
 
@@ -52,17 +65,25 @@ def record_cluster(machine: Machine, initialised: bool) -> None:
     write_record(machine.root + CLUSTER_RECORD, record)
 
 
+def _read(machine: Machine, path: str) -> Facts:
+    try:
+        return records.read(machine.read(path), SHAPES[path]) if machine.exists(path) else {}
+    except records.RecordError as error:
+        raise HostError("{} {}.".format(path, error)) from None
+
+
 def cluster_record(machine: Machine) -> Optional[Facts]:
     """Return that note, unless the host has since been reset or given another cluster."""
-    record = json.loads(machine.read(CLUSTER_RECORD) or "null")
-    if record and record.get("format") == FORMAT and record["ca_sha256"] != machine.user_file(_CA)["sha256"]:
-        return None
-    return record
+    try:
+        record = _read(machine, CLUSTER_RECORD)
+    except HostError:
+        return None  # the rest of the host can be read, and a plan that needs this record names the damage
+    return record if record and record["ca_sha256"] == machine.user_file(_CA)["sha256"] else None
 
 
 def record_packages(machine: Machine, names: List[str]) -> None:
     """Note packages that the host did not have before us."""
-    before = json.loads(machine.read(PACKAGE_RECORD) or "{}").get("installed", [])
+    before = _read(machine, PACKAGE_RECORD).get("installed", [])
     write_record(machine.root + PACKAGE_RECORD, {"installed": sorted({*before, *names})})
 
 

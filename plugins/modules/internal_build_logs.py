@@ -3,31 +3,39 @@
 
 DOCUMENTATION = r"""
 module: internal_build_logs
-short_description: Fail with the end of the logs of a driver build (internal)
+short_description: Fail with the errors of a driver's build or install (internal)
 description:
-  - Reads the installer's log and DKMS's make.log, where they were written in the last hour.
+  - Picks them from what the failed task printed, the installer's log and DKMS's make.log.
 author: gpufleet.k8s maintainers (!UNKNOWN)
+options:
+  output:
+    description: What the failed task printed.
+    type: str
+    required: true
+  seconds:
+    description: How long ago this run read the host. Older logs are left out.
+    type: float
+    required: true
 """
 
 EXAMPLES = r"""
 - name: Show why the build failed
   gpufleet.k8s.internal_build_logs:
+    output: "{{ ansible_failed_result.stderr }}"
+    seconds: 120
 """
-
-import os
-import time
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils import build_logs
 from ..module_utils.machine import Machine
 
 
 def main() -> None:
-    module, machine = AnsibleModule(argument_spec={}), Machine()
-    paths = machine.glob("/var/log/nvidia-installer.log") + machine.glob("/var/lib/dkms/nvidia*/*/build/make.log")
-    recent = [path for path in paths if time.time() - os.path.getmtime(path) < 3600]
-    tails = ["{}:\n{}".format(path, machine.run(["tail", "-n", "30", path]).out) for path in recent]
-    module.fail_json(msg="\n".join(["The driver could not be installed, as shown above.", *tails]))
+    module = AnsibleModule(
+        argument_spec={"output": {"type": "str", "required": True}, "seconds": {"type": "float", "required": True}}
+    )
+    module.fail_json(msg=build_logs.describe(Machine(), module.params["output"], module.params["seconds"]))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ module: internal_dkms
 short_description: Build the driver's modules into a DKMS tarball, or install one (internal)
 description:
   - C(identify) returns a digest of all that a build for O(kernel) depends on, and C(build) makes the tarball.
+  - C(trial) builds the module and keeps nothing. It and C(build) return C(broken) if the source does not compile.
   - C(load) installs O(tarballs). If that fails it is undone, and C(doubt) says why.
   - C(sweep) removes the source that tarballs brought, but for that of O(version).
 author: gpufleet.k8s maintainers (!UNKNOWN)
@@ -14,10 +15,14 @@ options:
     description: What to do.
     type: str
     required: true
-    choices: [identify, build, load, sweep]
+    choices: [identify, build, trial, load, sweep]
   recipe:
     description: The plan's word on what to build.
     type: dict
+  proxy:
+    description: Proxy variables for the environment.
+    type: dict
+    default: {}
   kernel:
     description: The kernel to build for.
     type: str
@@ -52,6 +57,10 @@ def carry_out(machine: Machine, params: Facts) -> Facts:
     if params["step"] == "build":
         os.nice(19)  # the node's jobs are still running
         return {"changed": True, "offered": building.build(machine, params["recipe"], params["kernel"])}
+    if params["step"] == "trial":
+        os.nice(19)
+        building.trial(machine, params["recipe"])
+        return {"changed": True}
     if params["step"] == "sweep":
         return {"changed": loading.sweep(machine, params["version"])}
     try:
@@ -64,15 +73,19 @@ def carry_out(machine: Machine, params: Facts) -> Facts:
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
-            "step": {"type": "str", "required": True, "choices": ["identify", "build", "load", "sweep"]},
+            "step": {"type": "str", "required": True, "choices": ["identify", "build", "trial", "load", "sweep"]},
             "recipe": {"type": "dict"},
+            "proxy": {"type": "dict", "default": {}},
             "kernel": {"type": "str"},
             "version": {"type": "str", "default": ""},
             "tarballs": {"type": "list", "elements": "dict"},
         }
     )
+    os.environ.update(module.params["proxy"])
     try:
         result = carry_out(Machine(), module.params)
+    except building.BuildError as error:
+        result = {"changed": True, "broken": str(error)}
     except (HostError, OSError) as error:
         module.fail_json(msg=str(error))
     if result.get("doubt"):

@@ -156,14 +156,17 @@ def _text_keys(value: Any) -> Any:
 
 
 def _labels(labels: Data) -> dict[str, str]:
+    """Even a whole number may not be what was typed: YAML reads 010 as 8, and 12:30 as 750."""
     for key, value in labels.items():
-        if isinstance(value, bool | float | list | dict):
+        if not isinstance(key, str):
+            raise FleetError(f"has a key that was read as {key!r}, not as text.", "Put the key in quotes.")
+        if isinstance(value, int | float | list | dict):
             raise FleetError(
                 f"gives {key} a value that was read as {value!r}, not as text.", "Put the value in quotes."
             )
-    cleaned = {str(key): "" if value is None else str(value) for key, value in labels.items()}
+    cleaned = {key: "" if value is None else str(value) for key, value in labels.items()}
     for key, value in cleaned.items():
-        marks.check_pair(key, value)
+        marks.check_label(key, value)
     return cleaned
 
 

@@ -5,7 +5,7 @@ import re
 import time
 
 from .errors import FleetError
-from .values import Data, dig, digest
+from .values import Data, dig, digest, read_record
 
 CLASS_LABEL = "gpufleet/class"
 VARIANT_LABEL = "gpufleet/variant"  # which of a class's DaemonSets serves the node, where it has several
@@ -16,7 +16,6 @@ MANAGED = "gpufleet/managed"
 CORDON = "gpufleet/cordon"
 # While a node is out of service: why, for which run, and what it had before, so that any run can finish the work.
 OUT = "gpufleet/out"
-_OUT = {"reason": "", "run": "", "maintenance": False, "class": "", "driver": "", "rescaled": False}
 # Labels that keep other people's DaemonSets off a node: a plugin for good, and users of the cards for a while.
 TAKEN_LABEL = "gpufleet/taken-over"
 PARKED_LABEL = "gpufleet/parked"
@@ -28,6 +27,23 @@ CARDS = "gpufleet/cards"
 # Present once the node has been isolated and seen to be so. A policy for the whole cluster says nothing of older pods.
 ISOLATED = "gpufleet/isolated"
 FORMAT = 1
+_FOUND = {"labels": {str: str}, "taints": [{"key": str, "effect": str, "value?": str}]}
+_SHAPES: dict[str, Data] = {
+    OUT: {"reason": str, "run": str, "maintenance": bool, "class": str, "driver": str, "rescaled": bool},
+    MANAGED: {"labels": [str], "taints": [str], "found?": _FOUND},
+    EXTENDERS: {"entries": {str: str}},
+    CARDS: {"counts": {str: int}},
+}
+_EMPTY: dict[str, Data] = {
+    OUT: {key: kind() for key, kind in _SHAPES[OUT].items()},
+    MANAGED: {"labels": [], "taints": []},
+    EXTENDERS: {"entries": {}},
+    CARDS: {"counts": {}},
+}
+# kubelet and kubeadm set these, and Kubernetes' own controllers go by them.
+_KUBERNETES_LABELS = re.compile(
+    r"(beta\.)?kubernetes\.io/(hostname|os|arch)|node-role\.kubernetes\.io/(control-plane|master)"
+)
 
 _NAME = r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?"
 DNS_NAME = r"[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*"
@@ -48,6 +64,12 @@ def check_pair(key: str, value: str) -> None:
         )
 
 
+def check_label(key: str, value: str) -> None:
+    check_pair(key, value)
+    if _KUBERNETES_LABELS.fullmatch(key):
+        raise FleetError(f"has the key {key}, which Kubernetes sets itself and places pods by.", "Use another key.")
+
+
 def parse_taint(text: str) -> Data:
     pair, __, effect = text.strip().rpartition(":")
     if effect.lower() not in _EFFECTS:
@@ -56,6 +78,8 @@ def parse_taint(text: str) -> Data:
         )
     key, __, value = pair.partition("=")
     check_pair(key, value)
+    if key.startswith("node.kubernetes.io/"):
+        raise FleetError(f"has the key {key}, which Kubernetes sets and lifts itself.", "Use another key.")
     return {"key": key, "effect": _EFFECTS[effect.lower()], **({"value": value} if value else {})}
 
 
@@ -79,24 +103,44 @@ def is_control_plane(node: Data | None) -> bool:
     return any(label in dig(node, "metadata", "labels", default={}) for label in CONTROL_PLANE_LABELS)
 
 
-def _record(node: Data | None, annotation: str, empty: Data) -> Data:
-    text = dig(node, "metadata", "annotations", annotation)
+def _record(node: Data | None, annotation: str) -> Data:
+    """Read it for a change to the node, which must not write over what it can't read."""
+    text, empty = dig(node, "metadata", "annotations", annotation), _EMPTY[annotation]
     if text is None:
         return {"format": FORMAT, **empty}
+    name = dig(node, "metadata", "name")
+    return read_record(
+        text,
+        _SHAPES[annotation],
+        f"The annotation {annotation} of the node {name}",
+        f"Correct it, or remove it: kubectl annotate node {name} {annotation}-",
+    )
+
+
+def _readable(node: Data | None, annotation: str) -> Data | None:
+    """Read it for a look at the whole fleet, which one node's damage must not stop. That node's plan is refused."""
     try:
-        record = json.loads(text)
-    except ValueError:
-        record = None
-    if dig(record, "format") != FORMAT or not all(isinstance(record.get(key), type(empty[key])) for key in empty):
-        raise FleetError(
-            f"The node's annotation {annotation} is not in format {FORMAT}, the only one that this release reads.",
-            "Upgrade the collection, or remove the annotation if it was edited by hand.",
-        )
-    return dict(record)
+        return _record(node, annotation)
+    except FleetError:
+        return None
+
+
+def damage(node: Data | None) -> list[str]:
+    found = []
+    for annotation in _SHAPES:
+        try:
+            _record(node, annotation)
+        except FleetError as error:
+            found.append(str(error))
+    return found
 
 
 def out_of_service(node: Data | None) -> Data | None:
-    return _record(node, OUT, _OUT) if dig(node, "metadata", "annotations", OUT) is not None else None
+    if node is None or dig(node, "metadata", "annotations", OUT) is None:
+        return None
+    closed = is_unproven(node) or dig(node, "spec", "unschedulable")
+    unknown = {**_EMPTY[OUT], "reason": f"its annotation {OUT} can't be read"}
+    return _readable(node, OUT) or (unknown if closed else None)
 
 
 def in_maintenance(node: Data | None) -> bool:
@@ -109,7 +153,7 @@ def class_of(node: Data | None) -> str:
 
 
 def out_patch(node: Data, details: Data) -> Data:
-    record = {**_record(node, OUT, _OUT), "class": class_of(node), **details}
+    record = {**_record(node, OUT), "class": class_of(node), **details}
     return {} if record == out_of_service(node) else {"metadata": {"annotations": {OUT: json.dumps(record)}}}
 
 
@@ -123,7 +167,7 @@ def label_patch(node: Data, key: str, value: str | None) -> Data:
 
 def told_extenders(node: Data | None) -> dict[str, str]:
     """Return the digest of each extender's entry, by the resource that it manages."""
-    return dict(_record(node, EXTENDERS, {"entries": {}})["entries"])
+    return dict(dig(_readable(node, EXTENDERS), "entries", default={}))
 
 
 def extenders_patch(node: Data, entries: dict[str, str]) -> Data:
@@ -132,7 +176,7 @@ def extenders_patch(node: Data, entries: dict[str, str]) -> Data:
 
 
 def proven_cards(node: Data | None) -> dict[str, int]:
-    return dict(_record(node, CARDS, {"counts": {}})["counts"])
+    return dict(dig(_readable(node, CARDS), "counts", default={}))
 
 
 def cards_patch(node: Data, counts: dict[str, int]) -> Data:
@@ -166,12 +210,13 @@ def _found(node: Data, labels: dict[str, str], taints: list[Data]) -> Data:
 
 def class_patch(node: Data, labels: dict[str, str], taints: list[Data]) -> Data:
     """Return the merge patch that gives the node these labels and taints, and drops those that we no longer want."""
-    before = _record(node, MANAGED, {"labels": [], "taints": []})
+    before = _record(node, MANAGED)
     record: Data = {"format": FORMAT, "labels": sorted(labels), "taints": sorted(map(taint_id, taints))}
     current = dig(node, "metadata", "labels", default={})
     found = before.get("found") if _is_marked(node) else _found(node, labels, taints)
     record |= {"found": found} if found else {}
-    label_changes: Data = {key: None for key in before["labels"] if key not in labels and key in current}
+    dropped = [key for key in before["labels"] if key not in labels and not _KUBERNETES_LABELS.fullmatch(key)]
+    label_changes: Data = {key: None for key in dropped if key in current}
     label_changes.update({key: value for key, value in labels.items() if current.get(key) != value})
 
     ours = set(before["taints"]) | set(map(taint_id, taints))
@@ -186,6 +231,13 @@ def class_patch(node: Data, labels: dict[str, str], taints: list[Data]) -> Data:
     return patch
 
 
+def managed(node: Data) -> tuple[dict[str, str], list[Data]]:
+    """Return those of the node's labels and taints that we gave it."""
+    record, labels = _record(node, MANAGED), dig(node, "metadata", "labels", default={})
+    taints = [taint for taint in taints_of(node) if taint_id(taint) in record["taints"]]
+    return {key: labels[key] for key in record["labels"] if key in labels}, taints
+
+
 def _comparable(taints: list[Data]) -> set[tuple[str, str]]:
     return {(taint_id(taint), taint.get("value", "")) for taint in taints}
 
@@ -197,6 +249,13 @@ def taint_patch(node: Data) -> Data:
 def untaint_patch(node: Data) -> Data:
     kept = [taint for taint in taints_of(node) if taint_id(taint) != taint_id(UNPROVEN)]
     return {"spec": {"taints": kept}} if is_unproven(node) else {}
+
+
+def control_plane_untaint_patch(node: Data) -> Data:
+    kubeadms = [{"key": key, "effect": "NoSchedule"} for key in CONTROL_PLANE_LABELS]
+    # One that gpu_node_taints asked for stays.
+    kept = [taint for taint in taints_of(node) if taint not in kubeadms or taint in managed(node)[1]]
+    return {"spec": {"taints": kept}} if kept != taints_of(node) else {}
 
 
 def cordon_patch(node: Data) -> Data:
@@ -224,7 +283,7 @@ def unmark_patch(node: Data) -> Data:
     """Give the node the labels and taints that it had before us."""
     if not _is_marked(node):
         return {}
-    found = _record(node, MANAGED, {}).get("found", {"labels": {}, "taints": []})
+    found = _record(node, MANAGED).get("found", {"labels": {}, "taints": []})
     patch = class_patch(node, found["labels"], found["taints"])
     patch.setdefault("metadata", {})["annotations"] = {MANAGED: None, CARDS: None, ISOLATED: None}
     return patch

@@ -16,7 +16,7 @@ from .errors import FleetError
 from .plan import extenders, jobs
 from .plan.model import Host
 from .plan.target import is_half_founded
-from .values import Data, plain
+from .values import Data, dig, plain
 
 CONTROL_PLANES = "kube_control_plane"
 WORKERS = "kube_node"
@@ -48,15 +48,22 @@ class Run:
         )
 
     @cached_property
+    def observed(self) -> list[str]:
+        """Name the hosts of this batch that were just read. One that a `when:` skipped may have an older reading."""
+        hosts, task = self.variables["hostvars"], self.variables["__gpu_seen"]["task"]
+        batch = plain(self.variables["ansible_play_batch"])
+        return [name for name in batch if dig(hosts[name].get("__gpu_seen"), "task") == task]
+
+    @cached_property
     def observations(self) -> dict[str, Data]:
         """Those of this play's hosts that the run is for. Under `serial`, each batch is a run of its own."""
-        everyone = {name: self.result(name, "__gpu_seen") for name in plain(self.variables["ansible_play_batch"])}
+        everyone = {name: self.result(name, "__gpu_seen") for name in self.observed}
         return {name: seen for name, seen in everyone.items() if not seen["passed_over"]}
 
     @cached_property
     def bystanders(self) -> list[Host]:
         """The control planes of this play that a class's playbook is not for, and those beyond it that a job needs."""
-        names = [name for name in plain(self.variables["ansible_play_batch"]) if name in self.control_planes]
+        names = [name for name in self.observed if name in self.control_planes]
         seen = {name: self.result(name, "__gpu_seen") for name in names if name not in self.observations}
         beyond = {name: self.outside_observations.get(name, {}) for name in self._schedulers_beyond()}
         return [
@@ -77,9 +84,7 @@ class Run:
     def misspelt(self) -> dict[str, dict[str, str]]:
         """For each host, one of which a class's playbook may have passed over for just that reason."""
         hosts = self.variables["hostvars"]
-        return {
-            name: plain(hosts[name]["__gpu_seen"]["misspelt"]) for name in plain(self.variables["ansible_play_batch"])
-        }
+        return {name: plain(hosts[name]["__gpu_seen"]["misspelt"]) for name in self.observed}
 
     def seen(self, name: str) -> Data:
         return self.outside_observations.get(name) or self.result(name, "__gpu_seen")

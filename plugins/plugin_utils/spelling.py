@@ -1,4 +1,4 @@
-"""Finds variables that were probably meant to be ours, which Ansible would pass over without a word."""
+"""Finds variables and groups that were probably meant to be ours, which Ansible would pass over without a word."""
 
 import difflib
 from collections import defaultdict
@@ -21,6 +21,16 @@ def misspelt(names: Iterable[object], known: Collection[str]) -> dict[str, str]:
         if name[:4].lower() in ("gpu_", "gpu-") and name not in known and name not in _OURS_TOO:
             for stem in difflib.get_close_matches(_stem(name)[:100], stems, n=1, cutoff=_ALIKE):
                 found[name] = stems[stem]
+    return found
+
+
+def strays(groups_by_host: dict[str, list[str]], ours: Collection[str], class_is_for_all: bool) -> list[str]:
+    """Describe the hosts outside our groups that were meant for them. A class that every host has says nothing."""
+    found = []
+    for host, groups in groups_by_host.items():
+        alike = [name for name in groups if difflib.get_close_matches(_stem(name)[:100], ours, cutoff=_ALIKE)]
+        if alike or not class_is_for_all:
+            found.append(f"{host} (in {', '.join(alike or groups)})")
     return found
 
 

@@ -4,9 +4,9 @@ import contextlib
 import os
 from dataclasses import replace
 
-from .cluster import api, credentials, helm, snapshot
+from .cluster import api, credentials, dry_run, helm, snapshot
 from .errors import FleetError
-from .plan import fleet, target
+from .plan import fleet, pods, target
 from .plan.host import needs_cluster
 from .plan.model import Host, Layer
 from .run import Run
@@ -29,22 +29,27 @@ def plan(run: Run, layers: list[str]) -> Data:
             result, refusals = fleet.destruction(hosts, found, run.inventory), []
         else:
             result = fleet.plan(hosts, layers, found, run.bystanders, run.job)
-    if found:
-        refusals += _chart_refusals(hosts, result["hosts"], found.version)
+        if found and not destroys:
+            refusals += _pod_refusals(hosts, result["hosts"], found)
     result["refusals"] = refusals + result["refusals"]
     return {**result, "credential": source, "has_cluster": bool(found and found.snapshot)}
 
 
-def _chart_refusals(hosts: list[Host], plans: dict[str, Data], version: str) -> list[str]:
+def _pod_refusals(hosts: list[Host], plans: dict[str, Data], found: target.Target) -> list[str]:
+    """Render the charts, and ask the cluster whether it would admit their pods and ours."""
     charts = {
         chart["release"]: (chart, host.settings)
         for host in hosts
         for chart in plans[host.name]["device_plugin"].get("charts", [])
     }
-    verdict = Layer()
+    verdict, owners = Layer(), []
     for chart, settings in charts.values():
         with verdict.refusing():
-            helm.render(chart, settings, version)
+            owners += helm.workloads(chart, settings, found.version)
+    if found.snapshot:
+        with verdict.refusing():
+            owners += [each for host in hosts for each in pods.owners(host, plans[host.name], found.snapshot)]
+            verdict.refusals += dry_run.refusals(found.snapshot, owners)
     return verdict.refusals
 
 

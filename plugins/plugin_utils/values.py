@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ..module_utils import records
 from .errors import FleetError
 
 Data = dict[str, Any]
@@ -75,6 +76,16 @@ def contains(live: Any, wanted: Any) -> bool:
     if isinstance(wanted, list):
         return isinstance(live, list) and len(live) == len(wanted) and all(map(contains, live, wanted))
     return bool(live == wanted)
+
+
+def read_record(text: str, shape: Data, where: str, remedy: str) -> Data:
+    """Read one of our records on the controller. `remedy` is for one that is damaged."""
+    try:
+        return records.read(text, shape)
+    except records.LaterFormatError as error:
+        raise FleetError(f"{where} {error}.", "Upgrade the collection.") from None
+    except records.RecordError as error:
+        raise FleetError(f"{where} {error}.", remedy) from None
 
 
 def digest(value: Any) -> str:

@@ -46,7 +46,7 @@ class Generated:
             name, kind = f"node{number:04}", number % len(CLASSES)
             host = sharing(CLASSES[kind], memory=(15360,) * 8, name=name, config=f"# {name}\n{CONVERGED_CONFIG}")
             seen = {"settings": host.settings, "facts": host.facts, "secrets": host.secrets}
-            self.observations[name] = {**seen, "problems": [], "local": False, "passed_over": False}
+            self.observations[name] = {**seen, "problems": [], "local": False, "passed_over": False, "task": "1"}
             snapshot = self._snapshots[kind]
             nodes.append(changed(snapshot.nodes["gpu1"], {"metadata__name": name, "metadata__uid": name}))
             own = [

@@ -19,7 +19,7 @@ def work(observations):
     """site.yml's plan, and then status in its three forms, which plans once more."""
     names = list(observations)
     hostvars = {name: {"__gpu_seen": seen} for name, seen in observations.items()}
-    variables = {"groups": {WORKERS: names}, "ansible_play_batch": names, "hostvars": hostvars}
+    variables = {"groups": {WORKERS: names}, "ansible_play_batch": names, "hostvars": hostvars, **hostvars[names[0]]}
     planned = survey.plan(Run(variables), list(LAYERS))
     assert not (refusals := report.refusals(planned["refusals"], planned["hosts"])), refusals[:2000]
     assert f"Nothing to do on {len(names)} hosts" in (text := report.render(planned["hosts"], diff=False)), text[:2000]

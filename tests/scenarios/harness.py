@@ -177,6 +177,15 @@ exec /opt/nvidia-container-runtime "$@"
 
 
 @contextlib.contextmanager
+def written(host, path, text):
+    shell(host, f"install /dev/stdin {path}", stdin=text)
+    try:
+        yield
+    finally:
+        shell(host, f"rm {path}")
+
+
+@contextlib.contextmanager
 def fault(host, name):
     shell(host, f"echo {name} >> /etc/lab/faults")
     try:

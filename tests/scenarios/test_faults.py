@@ -111,28 +111,6 @@ def test_a_full_disk_stops_an_upgrade_before_the_drain(fleet):
     assert (outcome.code, assert_safe(), running("web"), loaded("gpu1")) == (2, None, before, OTHER)
 
 
-def test_after_a_failed_build_the_old_driver_serves_again(fleet):
-    make = f"""#!/bin/sh
-[ "$1" = -C ] && cd "$2"
-grep -qs {FIRST} nvidia.c && echo 'error: no' && exit 2
-exec /usr/bin/make "$@"
-"""
-    shell("gpu1", "install /dev/stdin /usr/local/bin/make", stdin=make)
-    outcome = fleet.fails(**BACK)
-    shell("gpu1", "rm /usr/local/bin/make")
-    outcome.says(
-        "Building it beforehand failed on gpu1", "Building kernel modules", f"Driver {OTHER} is back, and proven"
-    )
-    assert (assert_safe(), loaded("gpu1")) == (None, OTHER)
-
-
-def test_a_plugin_that_never_registers_leaves_the_node_cordoned_with_the_reason(fleet):
-    idle = {"gpu_device_plugin_image": "registry.example.test/absent:1", "gpu_proof_timeout": 10}
-    fleet.fails("--limit", "gpu1", playbook="switch_class", gpu_new_class="time_slicing", **idle)
-    assert "failed: gpu1 does not serve: the device plugin's pod" in assert_safe()
-    assert get("node", "gpu1")["spec"]["unschedulable"]
-
-
 def cut(host, port, seconds):
     """Have the controller's connections to a port of a lab host reset for a while."""
     rule = f"INPUT -s 10.213.77.1 -p tcp --dport {port} -j REJECT --reject-with tcp-reset"

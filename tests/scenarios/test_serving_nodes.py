@@ -63,9 +63,9 @@ def test_a_config_that_containerd_rejects_is_rolled_back_and_stops_the_rollout(f
     outcome.says("The old file is back, and containerd.service is running as before", "invalid stream idle timeout")
     assert {host: shell(host, f"cat {CONFIG}") for host in before} == before
     assert outcome.changed["gpu2"] == 0
-    assert "gpufleet/unproven" in taints(get("node", "gpu1"))
-    fleet.succeeds()
+    outcome.says(f"{CONFIG} is back, and proven")
     assert out_of_service("gpu1") is None
+    fleet.changes_nothing(["gpu1", "gpu2"])
 
 
 def test_another_driver_needs_consent_and_respects_a_budget(fleet):

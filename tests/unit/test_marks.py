@@ -41,7 +41,7 @@ def test_order_and_time_of_taints_are_no_difference():
     "text", ["{", "[]", '{"format": 2}', '{"format": 1}', '{"format": 1, "labels": 3, "taints": []}']
 )
 def test_unreadable_record_is_refused(text):
-    with pytest.raises(FleetError, match=r"gpufleet/managed.*\n.*remove the annotation"):
+    with pytest.raises(FleetError, match=r"gpufleet/managed of the node gpu1 .*\n.*(remove it|Upgrade)"):
         marks.class_patch(node(metadata__annotations={marks.MANAGED: text}), {}, [])
 
 

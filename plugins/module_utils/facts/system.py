@@ -4,6 +4,7 @@ import os
 import re
 import socket
 
+from .. import store
 from ..machine import Facts, Machine
 
 SYSCTLS = ("net.ipv4.ip_forward", "net.bridge.bridge-nf-call-iptables", "net.bridge.bridge-nf-call-ip6tables")
@@ -28,11 +29,7 @@ _OWN_FILES = (
     "/etc/systemd/system/gpufleet-*.service",
     "/etc/systemd/system/nvidia-persistenced.service",
     "/etc/systemd/system/*.service.d/gpufleet-*",
-    "/var/lib/gpufleet/driver.json",
-    "/var/lib/gpufleet/joined.json",
-    "/var/lib/gpufleet/layout.json",
-    "/var/lib/gpufleet/packages.json",
-    "/var/lib/gpufleet/stopped.json",
+    *store.SHAPES,
 )
 _SWAP_SERVICES = ("zramswap.service", "zram-config.service", "dphys-swapfile.service")
 _SECURE_BOOT = "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"

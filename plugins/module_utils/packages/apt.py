@@ -52,8 +52,8 @@ def offers(machine: Machine, scratch: str, query: Facts) -> Facts:
     }
 
 
-def stage(machine: Machine, scratch: str, query: Facts) -> None:
-    """Fetch into apt's cache. The plan's pins stay in `scratch`, as an unattended upgrade would act on them."""
+def stage(machine: Machine, scratch: str, query: Facts) -> List[str]:
+    """Fetch into apt's cache, and name the files. The pins stay in `scratch`, or an unattended upgrade would act."""
     pins = scratch + "/preferences"
     os.makedirs(pins)
     for path in machine.glob("/etc/apt/preferences.d/*"):
@@ -65,6 +65,10 @@ def stage(machine: Machine, scratch: str, query: Facts) -> None:
     machine.must([*apt, "-qq", "update"], 600)
     options = ["--download-only", "--ignore-hold", "--allow-change-held-packages", *_UNATTENDED, *_INSTALLING]
     machine.must([*apt, *options, "install", *query["install"]], _HOUR)
+    coming = machine.must([*apt, *_TRIAL, "--allow-change-held-packages", "install", *query["install"]], 600).out
+    cache = machine.must(["apt-config", "shell", "folder", "Dir::Cache::archives/d"]).out.split("'")[1]
+    found = re.findall(r"^Inst ([^\s:]+)\S* (?:\[\S+\] )?\((\S+) .*?\[(\w+)\]\)", coming, re.M)
+    return [cache + "{}_{}_{}.deb".format(*each).replace(":", "%3a") for each in found]
 
 
 def _scratch_config(machine: Machine, scratch: str, query: Facts) -> str:

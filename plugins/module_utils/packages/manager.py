@@ -31,9 +31,9 @@ def _with_every_key(work: Facts) -> Facts:
     return work
 
 
-def stage(machine: Machine, query: Facts) -> None:
+def stage(machine: Machine, query: Facts) -> List[str]:
     with tempfile.TemporaryDirectory(prefix="gpufleet-") as scratch:
-        apt.stage(machine, scratch, _with_every_key(query))
+        return apt.stage(machine, scratch, _with_every_key(query))
 
 
 def apply(machine: Machine, work: Facts) -> None:

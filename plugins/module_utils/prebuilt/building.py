@@ -1,15 +1,21 @@
 """Builds the driver's modules into a DKMS tarball, in trees of its own, so that the host's driver is not touched."""
 
+import contextlib
 import hashlib
 import json
 import os
+import re
 import shutil
+from typing import Iterator, List
 
-from .. import transfer
+from .. import build_logs, store, transfer
 from ..machine import Facts, HostError, Machine
+from ..packages import manager
 from . import source
 
 _WORK = source.CACHE + "/nvidia-module-build"
+_LOG = "/var/log/gpufleet-build.log"
+_HOLDS_SOURCE = re.compile("^nvidia.*(dkms|kernel-source)")  # Ubuntu has dkms.conf and the source in two packages
 _SECONDS = 2 * 3600
 # What shapes the modules, besides the installer and the programs. nvidia-peermem is linked against OFED's symbols.
 _INPUTS = (
@@ -41,27 +47,69 @@ def identify(machine: Machine, recipe: Facts, kernel: str) -> str:
     return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
 
 
-def build(machine: Machine, recipe: Facts, kernel: str) -> Facts:
-    """Return the tarball, on offer to the controller."""
-    work, version = machine.root + _WORK, recipe["version"]
+class BuildError(HostError):
+    """The source does not compile here, so no other way of installing it would work."""
+
+
+@contextlib.contextmanager
+def _workshop(machine: Machine) -> Iterator[str]:
+    work = machine.root + _WORK
     shutil.rmtree(work, ignore_errors=True)
     os.makedirs(work + "/dkms")
     machine.environment["TMPDIR"] = work  # /tmp is often small or noexec
     try:
-        source.unpack(machine, recipe["installer"], version, recipe["module_type"], _WORK)
-        shutil.rmtree(work + "/unpacked")
-        what = ["nvidia/" + version, "--dkmstree", work + "/dkms", "--sourcetree", work]
-        machine.must(["dkms", "add", *what])
-        if machine.run(["dkms", "build", *what, "-k", kernel], _SECONDS).rc:
-            log = machine.run(["tail", "-n", "15", "{}/dkms/nvidia/{}/build/make.log".format(work, version)])
-            raise HostError("dkms build failed:\n" + log.tail(15))
+        yield work
+    finally:
+        shutil.rmtree(work)
+
+
+def _unpack(machine: Machine, recipe: Facts) -> None:
+    source.unpack(machine, recipe["installer"], recipe["version"], recipe["module_type"], _WORK)
+    shutil.rmtree(machine.root + _WORK + "/unpacked")
+
+
+def _compile(machine: Machine, module: str, sources: str, kernels: List[str]) -> List[str]:
+    """`module` is NAME/VERSION. Return the words by which dkms finds it."""
+    work = machine.root + _WORK
+    what = [module, "--dkmstree", work + "/dkms", "--sourcetree", sources]
+    machine.must(["dkms", "add", *what])
+    for kernel in kernels:
+        result = machine.run(["dkms", "build", *what, "-k", kernel], _SECONDS)
+        if result.rc:
+            text = build_logs.read(machine, "{}/dkms/{}/build/make.log".format(_WORK, module)) + result.tail()
+            store.write_atomically(machine.root + _LOG, text.encode(), 0o644)
+            lines = ["It does not build for kernel {}:".format(kernel), *build_logs.excerpt(text)]
+            raise BuildError("\n".join([*lines, "The rest is in {} on that host.".format(_LOG)]))
+    return what
+
+
+def build(machine: Machine, recipe: Facts, kernel: str) -> Facts:
+    """Return the tarball, on offer to the controller."""
+    with _workshop(machine) as work:
+        _unpack(machine, recipe)
+        module = "nvidia/" + recipe["version"]
+        what = _compile(machine, module, work, [kernel])
         if recipe["certificate"]:
-            _require_signed(machine, recipe["certificate"], "{}/dkms/nvidia/{}/{}".format(_WORK, version, kernel))
+            _require_signed(machine, recipe["certificate"], "{}/dkms/{}/{}".format(_WORK, module, kernel))
         machine.must(["dkms", "mktarball", *what, "-k", kernel, "--archive", work + "/module.tar.gz"], _SECONDS)
         with open(work + "/module.tar.gz", "rb") as stream:
             return transfer.offer(machine, stream)
-    finally:
-        shutil.rmtree(work)
+
+
+def trial(machine: Machine, recipe: Facts) -> None:
+    """Only see that the module builds: from the `installer`, or from the `packages` that apt would install."""
+    with _workshop(machine) as work:
+        if "installer" in recipe:
+            _unpack(machine, recipe)
+            _compile(machine, "nvidia/" + recipe["version"], work, recipe["kernels"])
+            return
+        for archive in manager.stage(machine, recipe["packages"]):
+            if _HOLDS_SOURCE.search(os.path.basename(archive)):
+                machine.must(["dpkg-deb", "--extract", machine.root + archive, work], _SECONDS)
+        # There is none where the distribution ships the modules built.
+        for path in machine.glob(_WORK + "/usr/src/nvidia*/dkms.conf"):
+            module = "/".join(os.path.basename(os.path.dirname(path)).rsplit("-", 1))
+            _compile(machine, module, work + "/usr/src", recipe["kernels"])
 
 
 def _require_signed(machine: Machine, certificate: str, folder: str) -> None:

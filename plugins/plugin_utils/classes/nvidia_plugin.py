@@ -175,6 +175,7 @@ def _chart(site: Site, name: str, like: str, nodes: dict[str, str], config: str,
         "name": "nvidia-device-plugin",
         "variable": "device_plugin_chart",
         "version": version,
-        "values": merged(values, {"podAnnotations": {workloads.DIGEST: mark}}),
+        # The requests are not in the digest, as they are no reason to replace a plugin that serves.
+        "values": {**manifests.REQUESTS, **merged(values, {"podAnnotations": {workloads.DIGEST: mark}})},
         "digest": mark,
     }

@@ -38,6 +38,10 @@ def isolates(pod: Data | None) -> bool:
     return any(BY_MOUNTS in container.get("env", []) for container in dig(pod, "spec", "containers", default=[]))
 
 
+def values_digest(daemon_set: Data | None) -> str:
+    return str(dig(daemon_set, "spec", "template", "metadata", "annotations", DIGEST, default=""))
+
+
 def list_strategy(site: Site, own: Data, variable: str) -> Data:
     """Return the value that has a chart's plugin do so, where the toolkit is to isolate. `own` are the user's."""
     if not site.settings["toolkit_isolation"]:

@@ -3,19 +3,24 @@
 import contextlib
 import json
 import os
+import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ansible.utils.display import Display
+
 from ..errors import FleetError
 from ..values import Data, dig
+from . import unnamed_files
 from .credentials import Credential
 
 _TIMEOUT = (10, 60)  # seconds to connect, and to read
 _PAGE = 500
 _PAUSES = (0.5, 1, 2, 4)  # seconds before each further try
 _LISTINGS = 3
+_SILENCE = 30  # seconds after which a wait says what it is for
 
 
 class ApiError(FleetError):
@@ -24,6 +29,10 @@ class ApiError(FleetError):
     def __init__(self, status: int, found: str, remedy: str = "", causes: tuple[str, ...] = ()) -> None:
         super().__init__(found, remedy)
         self.status, self.causes = status, causes
+
+    @property
+    def lacks_rights(self) -> bool:
+        return _lacks_rights(self.status, str(self))
 
     @property
     def passing(self) -> bool:
@@ -47,12 +56,26 @@ class Api:
             time.sleep(pause)
         return self._request(method, path, body, content_type, query)
 
+    def _open(self) -> Any:
+        """The client begins by reading the server's list of APIs, and trusts it to be one."""
+        try:
+            return self._open_client()
+        except (ValueError, TypeError, AttributeError, KeyError):
+            raise self._no_api_server() from None
+
+    def _no_api_server(self) -> ApiError:
+        return ApiError(
+            0,
+            f"The server that {self._source} names answers, but not as a Kubernetes API server does.",
+            "Check its address and port, and any proxy or login page in front of it.",
+        )
+
     def _request(self, method: str, path: str, body: Data | None, content_type: str, query: Data) -> str:
         from kubernetes.client.rest import ApiException
         from urllib3.exceptions import HTTPError
 
         try:
-            self._client = self._client or self._open_client()
+            self._client = self._client or self._open()
             response = self._client.request(
                 method,
                 path,
@@ -66,7 +89,7 @@ class Api:
             return str(response.data.decode("utf-8", "replace"))
         except ApiException as error:
             reason, causes = _explanation(error)
-            unauthorised = error.status in (401, 403) and not causes
+            unauthorised = _lacks_rights(error.status, reason)
             remedy = f"Check that {self._source} is valid and has a cluster admin's rights." if unauthorised else ""
             raise ApiError(error.status or 0, f"{method} {path} was refused: {reason}", remedy, causes) from None
         except (HTTPError, OSError) as error:
@@ -103,7 +126,10 @@ class Api:
         }
 
     def call(self, method: str, path: str, body: Data | None = None, content_type: str = "", **query: Any) -> Data:
-        return dict(json.loads(self.text(method, path, body, content_type, **query)))
+        with contextlib.suppress(ValueError, RecursionError):
+            if isinstance(answer := json.loads(self.text(method, path, body, content_type, **query)), dict):
+                return answer
+        raise self._no_api_server()
 
     def _unless_missing(self, method: str, path: str, body: Data | None = None) -> Data | None:
         try:
@@ -143,6 +169,13 @@ class Api:
                 return
 
 
+def _lacks_rights(status: int, message: str) -> bool:
+    """Admission answers with 403 too."""
+    return status == 401 or (
+        status == 403 and bool(re.search(r'User ".*" cannot |403 Forbidden|not currently held', message))
+    )
+
+
 def _explanation(error: Any) -> tuple[str, tuple[str, ...]]:
     try:
         status = json.loads(error.body)
@@ -158,7 +191,10 @@ def connect(credential: Credential) -> Iterator[Api]:
     def open_client() -> Any:
         from ansible_collections.kubernetes.core.plugins.module_utils.k8s.client import get_api_client
         from ansible_collections.kubernetes.core.plugins.module_utils.k8s.exceptions import CoreException
+        from kubernetes.config import kube_config
 
+        # It writes inline keys to temporary files and removes them at exit, which a worker of Ansible never reaches.
+        kube_config.tempfile = unnamed_files
         try:
             return get_api_client(**credential.arguments).client
         except CoreException as error:
@@ -167,7 +203,7 @@ def connect(credential: Credential) -> Iterator[Api]:
     # A stray K8S_AUTH_HOST must not redirect another credential. Proxy settings only say how to get there.
     stray = [name for name in os.environ if name.startswith("K8S_AUTH_") and "PROXY" not in name]
     hidden = {} if credential.from_environment else {name: os.environ.pop(name) for name in stray}
-    # The client writes inline keys to temporary files and removes them at exit, which an Ansible worker never reaches.
+    # For the client's cache of the server's APIs.
     with tempfile.TemporaryDirectory(prefix="gpufleet-") as scratch:
         usual, tempfile.tempdir = tempfile.tempdir, scratch
         try:
@@ -179,6 +215,7 @@ def connect(credential: Credential) -> Iterator[Api]:
 
 def wait(lacking: Callable[[], str], deadline: float, pause: float = 1) -> str:
     """Poll until `lacking` has nothing to say, or return what it last said. The API server may be away meanwhile."""
+    begun, silence = time.monotonic(), _SILENCE
     while True:
         try:
             reason = lacking()
@@ -188,4 +225,7 @@ def wait(lacking: Callable[[], str], deadline: float, pause: float = 1) -> str:
             reason = str(error)
         if not reason or time.monotonic() > deadline:
             return reason
+        if (waited := time.monotonic() - begun) >= silence:
+            Display().display(f"Still waiting after {waited:.0f} s: {reason}")
+            silence += min(silence, 20 * _SILENCE)
         time.sleep(pause)

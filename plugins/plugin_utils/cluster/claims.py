@@ -4,9 +4,10 @@ import json
 import time
 from datetime import datetime, timedelta, timezone
 
+from ...module_utils import records
 from .. import marks
 from ..errors import FleetError
-from ..values import Data
+from ..values import Data, dig
 from . import objects, snapshot
 from .api import Api, wait
 
@@ -19,13 +20,13 @@ def path_of(run: str) -> str:
     return f"{objects.LEASES}/gpufleet-run-{run}"
 
 
-def _nodes(lease: Data) -> list[str]:
-    record = json.loads(lease["metadata"]["annotations"][_NODES])
-    if record["format"] != marks.FORMAT:
-        raise FleetError(
-            f"A later release is at work, as {lease['spec']['holderIdentity']}.", "Upgrade the collection."
-        )
-    return list(record["nodes"])
+def _shared(lease: Data, names: list[str]) -> list[str]:
+    """Name those that the Lease's run has too. One that can't be read may have any, until it expires."""
+    try:
+        record = records.read(dig(lease, "metadata", "annotations", _NODES, default=""), {"nodes": [str]})
+    except records.RecordError:
+        return names
+    return sorted(set(names) & set(record["nodes"]))
 
 
 def is_alive(api: Api, run: str) -> bool:
@@ -35,7 +36,11 @@ def is_alive(api: Api, run: str) -> bool:
     def unchanged() -> str:
         lease = api.get(path_of(run))
         versions.append(lease and lease["metadata"]["resourceVersion"])
-        return "unchanged" if versions[-1] and versions[-1] == versions[0] else ""
+        return (
+            "another run holds a claim, which it has yet to renew"
+            if versions[-1] and versions[-1] == versions[0]
+            else ""
+        )
 
     if wait(unchanged, time.monotonic() + SECONDS):
         api.delete(path_of(run), preconditions={"resourceVersion": versions[0] if versions else ""})
@@ -51,7 +56,7 @@ def claim(api: Api, run: str, holder: str, names: list[str]) -> None:
                 each["metadata"]["labels"][_LABEL]: each for each in api.items(objects.LEASES, labelSelector=_LABEL)
             }
             own = others.pop(run, None)
-            rivals = {key: each for key, each in others.items() if set(names) & set(_nodes(each))}
+            rivals = {key: each for key, each in others.items() if _shared(each, names)}
             if not rivals:
                 _forget_old(api, others)
                 record = json.dumps({"format": marks.FORMAT, "nodes": names})
@@ -66,7 +71,7 @@ def claim(api: Api, run: str, holder: str, names: list[str]) -> None:
             if is_alive(api, key):
                 raise FleetError(
                     f"Nothing was changed: another run, {lease['spec']['holderIdentity']}, is at work on "
-                    f"{', '.join(sorted(set(names) & set(_nodes(lease))))}.",
+                    f"{', '.join(_shared(lease, names))}.",
                     "Run again when it has ended.",
                 )
 

@@ -1,7 +1,7 @@
 """Gets a node's pods to leave."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from ..errors import FleetError
 from ..values import Data, dig
@@ -16,23 +16,28 @@ def pods_on(api: Api, name: str) -> list[Data]:
     ]
 
 
+def not_stopped(pods: Iterable[Data]) -> str:
+    titles = ", ".join(map(nodes.title, pods))
+    return titles and f"{titles} does not stop"
+
+
 def await_gone(api: Api, name: str, doomed: Callable[[Data], bool]) -> None:
     """Wait for pods that have been told to stop."""
-    left = wait(lambda: ", ".join(map(nodes.title, filter(doomed, pods_on(api, name)))), time.monotonic() + PATIENCE)
-    if left:
-        raise FleetError(f"On {name}, {left} does not stop.", "See journalctl -u kubelet on the host.")
+    if left := wait(lambda: not_stopped(filter(doomed, pods_on(api, name))), time.monotonic() + PATIENCE):
+        raise FleetError(f"On {name}, {left}.", "See journalctl -u kubelet on the host.")
 
 
 def await_jobs(api: Api, name: str, timeout: int) -> None:
     """Wait for the pods that can come to an end by themselves."""
 
     def running() -> str:
-        return ", ".join(map(nodes.title, filter(obstacles.ends_by_itself, obstacles.movable(pods_on(api, name)))))
+        jobs = ", ".join(map(nodes.title, filter(obstacles.ends_by_itself, obstacles.movable(pods_on(api, name)))))
+        return jobs and f"{name} still runs {jobs}"
 
     left = wait(running, time.monotonic() + timeout, pause=5)
     if left:
         raise FleetError(
-            f"After {timeout} s, {name} still runs {left}. Nothing was evicted.",
+            f"After {timeout} s, {left}. Nothing was evicted.",
             "Raise gpu_jobs_timeout, or unset gpu_wait_for_jobs.",
         )
 

@@ -6,8 +6,7 @@ A changed template would restart their pods on every node, so they use OnDelete 
 import json
 
 from .. import marks
-from ..errors import FleetError
-from ..values import Data, dig
+from ..values import Data, dig, read_record
 from . import drain, nodes, objects
 from .api import Api
 from .patching import patch_node
@@ -70,9 +69,12 @@ def let_back(api: Api, name: str, label: str) -> bool:
 
 
 def _restore(api: Api, daemon_set: Data, label: str) -> None:
-    before = json.loads(daemon_set["metadata"]["annotations"][label])
-    if before.get("format") != marks.FORMAT:
-        raise FleetError(f"{label} on {nodes.title(daemon_set)} is from a later release.", "Upgrade the collection.")
+    before = read_record(
+        daemon_set["metadata"]["annotations"][label],
+        {"updateStrategy": dict},
+        f"The annotation {label} of the DaemonSet {nodes.title(daemon_set)}",
+        f"Remove it and the affinity against {label}, and set the DaemonSet's updateStrategy as you want it.",
+    )
     terms = []
     for term in _terms(daemon_set):
         rules = [each for each in term.get("matchExpressions", []) if each != rule(label)]

@@ -66,7 +66,7 @@ def _beat(credential: Credential, path: str, controller: int) -> None:
         with api.connect(credential) as client:
             client.call(method, path, body, "application/merge-patch+json")
 
-    # Each call has a process of its own, so that the credential's files last only as long as the call.
+    # Each call has a process of its own, so that one which fails or hangs on to a connection leaves nothing behind.
     while not _ends_within(controller, _BEAT_SECONDS):
         _in_a_child(lambda: send("PATCH", {"spec": {"renewTime": objects.now()}}))
     _in_a_child(lambda: send("DELETE", None))

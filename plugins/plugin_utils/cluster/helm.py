@@ -3,11 +3,14 @@
 import json
 import os
 import subprocess
-import tempfile
+from functools import partial
 from pathlib import Path
 
+import yaml
+
 from ..errors import FleetError
-from ..values import Data
+from ..values import Data, dig, merged
+from . import unnamed_files
 from .api import Api
 
 
@@ -24,26 +27,29 @@ def _helm(verb: str, words: list[str], values: Data, settings: Data, kubeconfig:
     program, timeout = settings["helm_program"], settings["cluster_timeout"]
     # HELM_KUBE* would override the kubeconfig.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("HELM_KUBE")}
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="gpufleet-") as stream:
-        json.dump(kubeconfig, stream)
-        stream.flush()
-        try:
-            done = subprocess.run(
-                [program, verb, f"--kubeconfig={stream.name}", f"--timeout={timeout}s", *words],
-                input=json.dumps(values, default=str),
-                env=environment,
-                capture_output=True,
-                text=True,
-                timeout=2 * timeout,
-                check=False,
-            )
-        except subprocess.TimeoutExpired:
-            raise FleetError(f"Helm gave no answer in {2 * timeout} s.", "Check the controller's network.") from None
-        except OSError as error:
-            raise FleetError(
-                f"A chart needs Helm on the controller, but {program} fails: {error.strerror}.",
-                "Install Helm 3 or later there, or name it in gpu_helm_program.",
-            ) from None
+    try:
+        done = subprocess.run(
+            [
+                program,
+                verb,
+                f"--kubeconfig={unnamed_files.holding(json.dumps(kubeconfig))}",
+                f"--timeout={timeout}s",
+                *words,
+            ],
+            input=json.dumps(values, default=str),
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=2 * timeout,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise FleetError(f"Helm gave no answer in {2 * timeout} s.", "Check the controller's network.") from None
+    except OSError as error:
+        raise FleetError(
+            f"A chart needs Helm on the controller, but {program} fails: {error.strerror}.",
+            "Install Helm 3 or later there, or name it in gpu_helm_program.",
+        ) from None
     return done.stdout, (done.stderr.strip()[-1000:] or f"it exited with {done.returncode}") if done.returncode else ""
 
 
@@ -63,11 +69,25 @@ def render(chart: Data, settings: Data, kubernetes_version: str) -> str:
     return _with_chart("template", [f"--kube-version={kubernetes_version}"], chart, settings, {})
 
 
+def workloads(chart: Data, settings: Data, kubernetes_version: str) -> list[Data]:
+    """Return the chart's DaemonSets and Deployments."""
+    documents = yaml.safe_load_all(render(chart, settings, kubernetes_version))
+    return [
+        merged({"metadata": {"namespace": chart["namespace"]}}, each)
+        for each in documents
+        if dig(each, "kind") in ("DaemonSet", "Deployment")
+    ]
+
+
 def install(api: Api, chart: Data, settings: Data) -> None:
     _with_chart("upgrade", ["--install", "--create-namespace", "--reset-values"], chart, settings, api.kubeconfig())
 
 
-def uninstall(api: Api, release: str, namespace: str, settings: Data) -> None:
-    __, complaint = _helm("uninstall", [f"--namespace={namespace}", "--", release], {}, settings, api.kubeconfig())
+def _on_release(verb: str, api: Api, release: str, namespace: str, settings: Data) -> None:
+    __, complaint = _helm(verb, [f"--namespace={namespace}", "--", release], {}, settings, api.kubeconfig())
     if complaint:
-        raise FleetError(f"Helm could not uninstall {release}: {complaint}", "Mend that and run again.")
+        raise FleetError(f"helm {verb} failed on {release}: {complaint}", "Mend that and run again.")
+
+
+uninstall = partial(_on_release, "uninstall")
+roll_back = partial(_on_release, "rollback")  # by one revision

@@ -40,11 +40,6 @@ def capacity(node: Data, resource: str) -> int:
     return _count(dig(node, "status", "capacity", resource, default=0))
 
 
-def is_stale(pod: Data, daemon_set: Data) -> bool:
-    current = dig(daemon_set, "metadata", "annotations", "deprecated.daemonset.template.generation")
-    return bool(dig(pod, "metadata", "labels", "pod-template-generation") != current)
-
-
 def is_finished(pod: Data) -> bool:
     return dig(pod, "status", "phase") in ("Succeeded", "Failed")
 

@@ -11,6 +11,7 @@ from ..classes.base import NAMESPACE
 from ..config.manifests import path_of
 from ..errors import FleetError
 from ..values import Data, contains
+from . import revisions
 from .api import Api, ApiError, wait
 
 LEASES = f"/apis/coordination.k8s.io/v1/namespaces/{NAMESPACE}/leases"
@@ -106,6 +107,21 @@ def apply(api: Api, objects: list[Data]) -> list[str]:
             _put(api, wanted)
             changed.append(f"{wanted['kind']}/{wanted['metadata']['name']}")
     return changed
+
+
+def as_manifest(live: Data) -> Data:
+    """Leave out what the API server keeps for itself, so that the object can be applied again."""
+    metadata = {key: live["metadata"][key] for key in ("name", "namespace", "labels") if key in live["metadata"]}
+    notes = live["metadata"].get("annotations", {})
+    metadata["annotations"] = {key: value for key, value in notes.items() if key != revisions.GENERATION}
+    return {**{key: value for key, value in live.items() if key != "status"}, "metadata": metadata}
+
+
+def restore(api: Api, objects: list[Data]) -> None:
+    """Apply them even where the cluster has all that they say, which takes away what we have added since."""
+    with lease(api) if objects else contextlib.nullcontext():
+        for each in objects:
+            _put(api, each)
 
 
 def remove(api: Api, objects: list[Data]) -> list[str]:

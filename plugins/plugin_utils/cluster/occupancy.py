@@ -68,11 +68,12 @@ def in_the_way(
         if _has_room(node, pods, node_class, offered, request):
             return ""
         found.extend(running(pods))
-        return "" if found else ", ".join(f"{nodes.title(pod)} ({nodes.trouble(pod)})" for pod in pods)
+        idle = "" if found else ", ".join(f"{nodes.title(pod)} ({nodes.trouble(pod)})" for pod in pods)
+        return idle and f"Every GPU of {name} is taken, but by no pod that runs: {idle}"
 
     if reason := wait(stuck, deadline):
         raise FleetError(
-            f"Every GPU of {name} is taken, but by no pod that runs: {reason}.",
+            f"{reason}.",
             "Nothing was evicted, and the node stays closed to new workloads. Free a GPU and run again.",
         )
     return found

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ..classes.base import NAMESPACE, NodeClass
 from ..errors import FleetError
 from ..values import Data
-from . import nodes, volcano
+from . import drain, events, nodes, volcano
 from .api import Api, wait
 from .patching import PATIENCE
 
@@ -48,15 +48,20 @@ def fault(node_class: NodeClass, fetch: Fetch) -> str:
 
 
 def await_ready(api: Api, node_class: NodeClass, deadline: float) -> None:
-    reason = wait(lambda: fault(node_class, api.get), deadline)
-    if not reason:
-        return
-    workload = _workload(node_class, api.get)
-    if workload:
-        pods = _pods(api, workload)
-        waiting = [f"{nodes.title(pod)} is not ready ({nodes.trouble(pod)})" for pod in pods if not nodes.is_ready(pod)]
-        reason += ": " + (", ".join(waiting) or "it has no new pod")
-    raise FleetError(f"Pods of the {node_class.name} class can't be placed, as {reason}.", "Mend that and run again.")
+    watch = events.Watch(api)
+
+    def lacking() -> str:
+        if not (reason := fault(node_class, api.get)):
+            return ""
+        reason = f"Pods of the {node_class.name} class can't be placed, as {reason}"
+        if not (workload := _workload(node_class, api.get)):
+            return reason
+        waiting = [pod for pod in _pods(api, workload) if not nodes.is_ready(pod)]
+        named = ", ".join(f"{nodes.title(pod)} is not ready ({nodes.trouble(pod)})" for pod in waiting)
+        return watch.explain(f"{reason}: {named or 'it has no new pod'}", next(iter(waiting), workload))
+
+    if reason := wait(lacking, deadline):
+        raise FleetError(f"{reason.rstrip('.')}.", "Mend that and run again.")
 
 
 def stop_own_scheduler(api: Api, node_class: NodeClass) -> None:
@@ -65,9 +70,8 @@ def stop_own_scheduler(api: Api, node_class: NodeClass) -> None:
         return
     path = f"/apis/apps/v1/namespaces/{NAMESPACE}/deployments/{node_class.own_scheduler.deployment}"
     api.call("PATCH", path, {"spec": {"replicas": 0}}, "application/merge-patch+json")
-    left = wait(lambda: ", ".join(map(nodes.title, _pods(api, workload))), time.monotonic() + PATIENCE)
-    if left:
-        raise FleetError(f"{left} does not stop.", "See journalctl -u kubelet on its node, and run again.")
+    if left := wait(lambda: drain.not_stopped(_pods(api, workload)), time.monotonic() + PATIENCE):
+        raise FleetError(f"{left}.", "See journalctl -u kubelet on its node, and run again.")
 
 
 def restart_extender(api: Api, node_class: NodeClass) -> None:

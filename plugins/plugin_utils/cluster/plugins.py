@@ -7,7 +7,7 @@ from ..classes.base import NAMESPACE, Leftovers
 from ..classes.workloads import PLUGIN_LABEL
 from ..errors import FleetError
 from ..values import Data, dig
-from . import drain, nodes
+from . import drain, nodes, revisions
 from .api import Api, wait
 from .patching import PATIENCE, patch_node
 
@@ -24,6 +24,16 @@ def pods(api: Api, name: str) -> list[Data]:
     return list(api.items(path, labelSelector=PLUGIN_LABEL, fieldSelector=f"spec.nodeName={name}"))
 
 
+def first_not_ready(api: Api, daemon_sets: list[str], running: list[Data]) -> Data | None:
+    """Return a pod that is not ready, or a DaemonSet that has none."""
+    for each in daemon_sets:
+        if (pod := nodes.pod_of(each, running)) is None:
+            return api.get(f"/apis/apps/v1/namespaces/{NAMESPACE}/daemonsets/{each}")
+        if not nodes.is_ready(pod):
+            return pod
+    return None
+
+
 def mark(api: Api, name: str, labels: dict[str, str], taints: list[Data], unproven: bool) -> bool:
     """A node that registered by itself lacks our taint, and must have it before its label brings the plugin."""
     tainted = unproven and patch_node(api, name, marks.taint_patch)
@@ -34,10 +44,18 @@ def replace_stale(api: Api, name: str, daemon_sets: list[str]) -> bool:
     running, changed = pods(api, name), False
     for each in daemon_sets:
         pod, owner = nodes.pod_of(each, running), api.get(f"/apis/apps/v1/namespaces/{NAMESPACE}/daemonsets/{each}")
-        if pod and owner and nodes.is_stale(pod, owner):
+        if pod and owner and revisions.is_stale(pod, owner, api.get):
             api.delete(nodes.pod_path(pod))
             changed = True
     return changed
+
+
+def withdraw(api: Api, name: str, daemon_sets: list[str]) -> None:
+    """Delete those that serve no other node, or their image would be taken for the class's own from now on."""
+    everywhere = api.items(f"/api/v1/namespaces/{NAMESPACE}/pods", labelSelector=PLUGIN_LABEL) if daemon_sets else []
+    in_use = {nodes.owner(pod).get("name") for pod in everywhere if pod["spec"].get("nodeName", name) != name}
+    for each in set(daemon_sets) - in_use:
+        api.delete(f"/apis/apps/v1/namespaces/{NAMESPACE}/daemonsets/{each}")
 
 
 def await_counts(api: Api, name: str, daemon_set: str, counts: tuple[str, ...], cards: int, deadline: float) -> None:
@@ -91,6 +109,10 @@ def await_forgotten(api: Api, name: str) -> None:
         if not nodes.is_finished(pod)
     )
     if any(each.get(resource) == "0" for each in limits for resource in names):
-        left = wait(lambda: ", ".join(stale()), time.monotonic() + _GRACE_SECONDS + PATIENCE, pause=5)
+        left = wait(
+            lambda: (now := ", ".join(stale())) and f"kubelet on {name} still counts {now}",
+            time.monotonic() + _GRACE_SECONDS + PATIENCE,
+            pause=5,
+        )
         if left:
-            raise FleetError(f"kubelet on {name} still counts {left}.", "Look for a plugin that still runs there.")
+            raise FleetError(f"{left}.", "Look for a plugin that still runs there.")

@@ -12,7 +12,7 @@ from ..config import manifests
 from ..cuda import challenge
 from ..errors import FleetError
 from ..values import Data, dig
-from . import drain, nodes, occupancy, plugins, proof_pods
+from . import drain, events, nodes, occupancy, plugins, proof_pods
 from .api import Api, wait
 from .patching import patch_node
 
@@ -37,19 +37,20 @@ class Subject:
 
 
 def await_node(api: Api, name: str, resources: dict[str, int], daemon_sets: list[str], deadline: float) -> None:
+    watch = events.Watch(api)
+
     def lacking() -> str:
         pods = plugins.pods(api, name) if daemon_sets else []
         node = api.get(f"/api/v1/nodes/{name}")
         reason = nodes.shortfall(node, resources, daemon_sets, pods)
         if not reason and any(taint["key"] == _NOT_READY for taint in marks.taints_of(node or {})):
-            return f"the node is Ready, but kube-controller-manager has not lifted the taint {_NOT_READY}"
-        return reason
+            reason = f"the node is Ready, but kube-controller-manager has not lifted the taint {_NOT_READY}"
+        reason = reason and f"{name} does not serve: {reason}"
+        return watch.explain(reason, plugins.first_not_ready(api, daemon_sets, pods)) if reason else ""
 
     reason = wait(lacking, deadline)
     if reason:
-        raise FleetError(
-            f"{name} does not serve: {reason}.", "Mend that and run again; gpu_proof_timeout sets the wait."
-        )
+        raise FleetError(f"{reason.rstrip('.')}.", "Mend that and run again; gpu_proof_timeout sets the wait.")
 
 
 def await_heartbeat(api: Api, name: str, deadline: float) -> None:
@@ -61,7 +62,7 @@ def await_heartbeat(api: Api, name: str, deadline: float) -> None:
         )
 
     before = renewed()
-    if wait(lambda: "silent" if renewed() == before else "", deadline):
+    if wait(lambda: f"kubelet on {name} sends no heartbeat" if renewed() == before else "", deadline):
         raise FleetError(
             f"kubelet was started on {name}, but sends no heartbeat.", "See journalctl -u kubelet there, and run again."
         )
@@ -166,11 +167,11 @@ def _await_webhook(api: Api, manifest: Data, scheduler: str, deadline: float) ->
 
     def missed() -> str:
         chosen = proof_pods.as_admitted(api, manifest)["schedulerName"]
-        return "" if chosen == scheduler else str(chosen)
+        return "" if chosen == scheduler else f"A pod that asks for a GPU goes to {chosen}"
 
-    if chosen := wait(missed, deadline):
+    if reason := wait(missed, deadline):
         raise FleetError(
-            f"A pod that asks for a GPU goes to {chosen}, as the webhook of {scheduler} does not take it.",
+            f"{reason}, as the webhook of {scheduler} does not take it.",
             "The API server must reach that scheduler's Service. See its log, and kube-apiserver's.",
         )
 
@@ -188,7 +189,7 @@ def prove_isolation(api: Api, subject: Subject, deadline: float) -> str:
 
     def unchanged() -> str:
         admitted = proof_pods.as_admitted(api, manifest)["containers"][0]["env"]
-        return "unchanged" if container["env"][0] in admitted else ""
+        return "the API server does not yet apply the isolating policy" if container["env"][0] in admitted else ""
 
     if subject.node_class.isolated_by_policy:
         cause = f"Check that every kube-apiserver has the feature gate and the admission plugin {manifests.MUTATING}."

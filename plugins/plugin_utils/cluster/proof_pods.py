@@ -7,7 +7,7 @@ from ..config import manifests
 from ..errors import FleetError
 from ..marks import PROOF_LABEL
 from ..values import Data, dig
-from . import nodes, objects
+from . import events, nodes, objects
 from .api import Api, ApiError, wait
 
 PODS = f"/api/v1/namespaces/{NAMESPACE}/pods"
@@ -28,25 +28,28 @@ def clear(api: Api, node: Data) -> None:
         api.delete(f"{PODS}/{leftover['metadata']['name']}", gracePeriodSeconds=0)
 
 
-def manifest(api: Api, node: Data, container: Data, **spec: object) -> Data:
-    """Return a pod that a scheduler can put only on this node, and see to the PriorityClass that it names."""
-    objects.apply(api, [_PRIORITY])
-    on_node = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node["metadata"]["name"]]}]}
-    return {
-        "apiVersion": "v1",
-        "kind": "Pod",
-        "metadata": {"generateName": "gpufleet-proof-", "labels": {PROOF_LABEL: node["metadata"]["uid"]}},
-        "spec": {
-            **spec,
-            "affinity": {
-                "nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [on_node]}}
-            },
+def spec(container: Data) -> Data:
+    return manifests.requesting(
+        {
             "tolerations": [{"operator": "Exists"}],
             "priorityClassName": "gpufleet-proof",
             "restartPolicy": "Never",
             "automountServiceAccountToken": False,
             "containers": [{"name": "proof", "securityContext": manifests.UNPRIVILEGED, **container}],
-        },
+        }
+    )
+
+
+def manifest(api: Api, node: Data, container: Data, **more: object) -> Data:
+    """Return a pod that a scheduler can put only on this node, and see to the PriorityClass that it names."""
+    objects.apply(api, [_PRIORITY])
+    on_node = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node["metadata"]["name"]]}]}
+    affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [on_node]}}}
+    return {
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {"generateName": "gpufleet-proof-", "labels": {PROOF_LABEL: node["metadata"]["uid"]}},
+        "spec": {**more, "affinity": affinity, **spec(container)},
     }
 
 
@@ -64,11 +67,14 @@ def run(
 
     def unfinished() -> str:
         pod.update(api.call("GET", path))
-        watch(nodes.trouble(pod))
-        return "" if nodes.is_finished(pod) else "running"
+        watch(trouble := nodes.trouble(pod))
+        if nodes.is_finished(pod) or events.is_incurable(trouble):
+            return ""
+        return events.explained(f"the proof's pod {nodes.title(pod)} is {trouble}", events.warnings(api, pod))
 
     try:
-        if wait(unfinished, deadline) or not dig(pod, "status", "containerStatuses") or dig(pod, "status", "reason"):
+        wait(unfinished, deadline)
+        if not nodes.is_finished(pod) or not dig(pod, "status", "containerStatuses") or dig(pod, "status", "reason"):
             return pod, ""
         try:
             return pod, api.text("GET", f"{path}/log")

@@ -35,6 +35,8 @@ class Snapshot:
     fetch: Callable[[str], Data | None] = field(default=lambda path: None)
     # Reads a whole kind, by its path, in pages. Only a run that may drain a node does.
     listing: Callable[[str], Iterable[Data]] = field(default=lambda path: [])
+    # Has the API server judge a new object, given its kind's path, and store nothing.
+    dry_run: Callable[[str, Data], object] = field(default=lambda path, item: None)
 
     def daemon_set(self, namespace: str, name: str) -> Data | None:
         wanted = (namespace, name)
@@ -121,4 +123,5 @@ def take(api: Api) -> Snapshot:
         proxy_server=(urlsplit(proxy[0]["cluster"]["server"]).hostname or "") if proxy else "",
         fetch=fetch,
         listing=api.items,
+        dry_run=functools.partial(api.call, "POST", dryRun="All"),
     )

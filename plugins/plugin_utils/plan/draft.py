@@ -60,9 +60,9 @@ class Draft:
         disable = packages.mend_sources(host, job) if any(work["install"] or work["remove"] for work in works) else {}
         in_the_way = self._spare_if_vacant()
         self._ask_consent(in_the_way)
-        with job.refusing():
-            if marks.in_maintenance(self.node) and "maintenance" not in self.record:
-                del self.record["reason"]  # the operator's own stays
+        job.refusals += marks.damage(self.node)
+        if marks.in_maintenance(self.node) and "maintenance" not in self.record:
+            del self.record["reason"]  # the operator's own stays
         member = self.node is not None and host.joined
         drain = member and any(step.disturbs >= Disturbs.PODS for step in self.steps)
         pods = self._foresee_drain(self.snapshot) if drain and self.drains and self.snapshot else {}
@@ -71,7 +71,7 @@ class Draft:
         holders = host.facts["driver"]["holders"] if self.unloads or (member and self.splits) else []
         uids = {holder["pod"] for holder in holders} | {pod["metadata"]["uid"] for pod in in_the_way}
         return {
-            **{name: _summary(layer) for name, layer in {**layers, "job": job}.items()},
+            **{name: summary(layer) for name, layer in {**layers, "job": job}.items()},
             "node": host.node_name,
             "cards": state.describe_cards(host.class_cards),
             "serving": member if self.target else host.occupied,
@@ -124,7 +124,7 @@ class Draft:
             refuse(f"The plan is to {reboot.text}, but a reboot needs consent.", "Set gpu_allow_reboot=true.")
 
         disruptive = next((step for step in self.steps if step.disturbs >= Disturbs.PODS), None)
-        if not disruptive or not (self.node is not None or host.occupied):
+        if not disruptive or not host.occupied:
             return
         if host.joined and host.facts["kubelet"]["active"] and not self.drains:
             refuse(
@@ -147,7 +147,7 @@ class Draft:
             )
 
 
-def _summary(layer: Layer) -> Data:
+def summary(layer: Layer) -> Data:
     return {**layer.data, "steps": [step.action for step in layer.steps]}
 
 

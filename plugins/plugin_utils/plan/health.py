@@ -47,7 +47,7 @@ def maker(vendor: Vendor | None) -> str:
 def _count(host: Host, vendor: Vendor | None, node: Data | None) -> Iterator[Fault]:
     """A card that is dead at boot leaves no trace on the bus."""
     found, named = len(vendor.cards(host.facts) if vendor else host.cards), host.settings["expected_cards"]
-    wanted = named or marks.proven_cards(node).get(maker(vendor), 0)
+    wanted = named or marks.proven_cards(node if host.joined else None).get(maker(vendor), 0)
     if found < wanted:
         why = f"gpu_expected_cards is {named}" if named else f"the node was proven with {wanted}"
         accept = f" To go on with fewer, set gpu_expected_cards={found} for this host." if found else ""

@@ -12,6 +12,7 @@ from . import (
     layout,
     membership,
     mending,
+    rollback,
     runtime,
     scheduler,
     sites,
@@ -46,6 +47,8 @@ def plan(host: Host, wanted: Sequence[str], target: Target | None) -> Data:
             draft.run("scheduler_policy", scheduler.plan, target)
         else:
             fill(draft)
+            if draft.drains or draft.wanted == HOST_LAYERS:
+                rollback.prepare(draft)
     return draft.finish()
 
 

@@ -10,7 +10,7 @@ from ..values import Data
 from .driver import holders, state
 from .model import OURS, Disturbs, Host, Layer
 
-RECORD = "/var/lib/gpufleet/layout.json"
+RECORD = store.LAYOUT_RECORD
 SERVICE = "gpufleet-layout"
 _UNIT = f"/etc/systemd/system/{SERVICE}.service"
 AT_BOOT = (f"/etc/systemd/system/*.wants/{SERVICE}.service", _UNIT)

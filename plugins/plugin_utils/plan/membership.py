@@ -3,12 +3,13 @@
 import ipaddress
 import re
 
+from ...module_utils import store
 from .. import marks
 from ..cluster import identity, nodes
 from ..config import flannel, kubeadm
 from ..errors import FleetError
 from ..values import Data, dig, is_loopback, numbers
-from . import node_host, runtime_choice
+from . import health, node_host, runtime_choice
 from .model import Disturbs, Host, Layer
 from .target import Target, is_half_founded
 
@@ -43,6 +44,9 @@ def plan(host: Host, layer: Layer, target: Target) -> None:
         layer.notes.append(
             f"gpu_kubeadm_version is {named}, but the cluster runs {target.version} and is not upgraded."
         )
+    takes_workloads = host.control_plane and (host.worker or host.node_class) and host.joined_by_us
+    if node and takes_workloads and marks.control_plane_untaint_patch(node):
+        layer.add("untaint", "let this control plane take workloads")
     kubelet = host.facts["kubelet"]
     if node and not host.node_class and (kubelet["active"] or not host.joined_by_us):
         return
@@ -66,6 +70,7 @@ def plan(host: Host, layer: Layer, target: Target) -> None:
 def check_identity(host: Host, target: Target) -> None:
     kubelet = host.facts["kubelet"]
     identity.node_name(kubelet["certificate"])  # raises if it is damaged
+    host.record(store.CLUSTER_RECORD)  # likewise
     if len(host.node_name) > 253 or not re.fullmatch(marks.DNS_NAME, host.node_name):
         raise FleetError(
             f"The hostname {host.facts['system']['hostname']!r} can't be a node's name.",
@@ -143,8 +148,17 @@ def _enter(host: Host, layer: Layer, target: Target, node: Data | None) -> None:
                 "Join this host with kubespray's scale.yml, after which it is adopted.",
             )
         text = f"join the cluster as {host.node_name}" + (", a control plane" if further else "")
-        text += ", taking over its old Node" if node else ""
+        if node:
+            text += ", taking over its old Node"
+            layer.add("vacate", "delete the old machine's pods from the Node, and forget its cards")
+            _note_lost_cards(host, layer, node)
         layer.add("join_control_plane" if further else "join", text, donor=target.donor if further else None)
+
+
+def _note_lost_cards(host: Host, layer: Layer, node: Data) -> None:
+    before = marks.proven_cards(node).get(health.maker(host.vendor), 0)
+    if len(host.class_cards) < before:
+        layer.notes.append(f"The old Node had {before} card(s), and this machine has {len(host.class_cards)}.")
 
 
 def _require_room(target: Target) -> None:

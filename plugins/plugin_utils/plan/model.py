@@ -2,7 +2,6 @@
 
 import contextlib
 import enum
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,7 +12,7 @@ from .. import classes
 from ..classes.base import NodeClass, Vendor
 from ..cluster import identity
 from ..errors import FleetError
-from ..values import Data
+from ..values import Data, read_record
 
 OURS = "# Written by gpufleet.k8s"
 
@@ -116,13 +115,9 @@ class Host:
 
     def record(self, path: str) -> Data:
         """Read one of our records on the host, which is empty if it is not there."""
-        try:
-            record = json.loads(self.facts["own_files"].get(path, "{}"))
-        except ValueError:
-            raise FleetError(f"{path} is damaged.", "Delete it. What it lists then counts as your own.") from None
-        if record and record.get("format") != store.FORMAT:
-            raise FleetError(f"{path} is from a later release.", "Upgrade the collection.")
-        return dict(record)
+        text = self.facts["own_files"].get(path)
+        remedy = "Restore it, or delete it. What it tells of then counts as your own, and is never removed for you."
+        return {} if text is None else read_record(text, store.SHAPES[path], f"{path} on {self.name}", remedy)
 
     def wrote(self, path: str) -> bool:
         return str(self.facts["own_files"].get(path, "")).startswith(OURS)

@@ -141,6 +141,7 @@ def _configure(host: Host, layer: Layer, name: str, wanted: Wanted) -> None:
     # The plan is printed at -v, and the user's options may hold registry passwords.
     layer.data.update(wanted=asdict(replace(wanted, options={})), binary=merged.binary)
     changes = [f"{each.path}: {change}" for each in files(merged) for change in each.changes]
+    layer.data["changed_files"] = [each.path for each in files(merged) if each.changes]
     layer.diff += changes
     layer.notes += merged.notes
     if merged.binary.rpartition("/")[2] not in ("", "nvidia-container-runtime") or merged.binary.startswith(

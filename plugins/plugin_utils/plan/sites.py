@@ -1,10 +1,12 @@
 """Tells a class what it may know of a host."""
 
+from dataclasses import replace
+
 from ...module_utils import cards
 from ..classes import metrics, vendors
 from ..classes.base import NAMESPACE, NodeClass, Plugin, Site
 from ..marks import CONTROL_PLANE_LABELS
-from ..values import dig
+from ..values import Data, dig
 from . import isolation, layout, runtime_choice
 from .model import Host
 from .target import Target
@@ -75,3 +77,11 @@ def in_force(host: Host, node_class: NodeClass, target: Target, deploys: bool = 
     elif host.settings["toolkit_isolation"] is None:
         taken["toolkit_isolation"] = True
     return host.taking(taken)
+
+
+def as_deployed(host: Host, node_class: NodeClass, target: Target) -> tuple[Host, Site, Plugin]:
+    """Describe the class as the cluster has it, whatever the inventory says."""
+    unnamed: Data = {"named": [], "device_plugin_method": None, "device_plugin_values": {}}
+    found = in_force(replace(host, settings={**host.settings, **unnamed}), node_class, target, deploys=False)
+    site = describe(found, target)
+    return host.taking(found.taken), site, plugin(node_class, site)

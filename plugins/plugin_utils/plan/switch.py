@@ -13,7 +13,10 @@ from .model import Disturbs
 def plan(draft: Draft, node_class: NodeClass, wanted: Plugin) -> None:
     old, new = marks.class_of(draft.node), node_class.name
     variant = dig(draft.node, "metadata", "labels", marks.VARIANT_LABEL)
-    if old not in ("", new):
+    if not draft.host.joined:
+        # The Node, if there is one, is another machine's. It loses its class before the join.
+        draft.parks = draft.node is not None
+    elif old not in ("", new):
         leave(draft, old, f"switch the node's class from {old} to {new}")
         draft.record["reason"] = f"being switched from {old} to {new}; run that again to finish"
     elif variant not in (None, wanted.labels.get(marks.VARIANT_LABEL)):
@@ -24,7 +27,7 @@ def plan(draft: Draft, node_class: NodeClass, wanted: Plugin) -> None:
 
 def unsplit(draft: Draft) -> None:
     """Undo the layout that the host has from us, if it has one."""
-    if not (name := layout.owner(draft.host, marks.class_of(draft.node))):
+    if not (name := layout.owner(draft.host, marks.class_of(draft.node) if draft.host.joined else "")):
         return
     if not draft.drains:
         raise FleetError(f"The host has the layout of the {name} class, which no role undoes.", "Run site.yml.")

@@ -33,10 +33,6 @@ class Target:
 def is_half_founded(host: Host) -> bool:
     """Say whether our own `kubeadm init` began on this host and did not finish."""
     record = host.facts["kubelet"]["record"]
-    if record and record.get("format") != 1:
-        raise FleetError(
-            f"{host.name} has a record under /var/lib/gpufleet from a later release.", "Upgrade the collection."
-        )
     return bool(record and not record["initialised"] and host.facts["kubelet"]["ca"])
 
 

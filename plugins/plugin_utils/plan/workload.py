@@ -2,9 +2,10 @@
 
 from ..classes import workloads
 from ..classes.base import NAMESPACE, NodeClass, Plugin, Site, main_container
-from ..cluster import nodes, objects
+from ..cluster import nodes, objects, revisions
 from ..cluster.snapshot import Snapshot
-from ..values import Data, contains, dig
+from ..config import manifests
+from ..values import Data, contains, dig, merged
 from . import isolation, volcano
 from .model import Disturbs, Host, Layer
 from .target import Target
@@ -15,9 +16,10 @@ def plugin(host: Host, layer: Layer, node_class: NodeClass, site: Site, wanted: 
     _refuse_misfits(host, layer, node_class, site)
     live = site.deployed(wanted.daemon_sets[0])
     extender = workloads.extender(site, node_class.extender) if node_class.extender else []
+    extender = [_with_requests(each, snapshot) for each in extender]
     shared = [] if host.vendor else _runtime_class(target)
     layer.data.update(
-        objects=[*shared, *extender, *wanted.objects],
+        objects=[*shared, *extender, *(_with_requests(each, snapshot) for each in wanted.objects)],
         absent=wanted.unwanted,
         extender=extender,
         daemon_sets=wanted.daemon_sets,
@@ -55,19 +57,45 @@ def plugin(host: Host, layer: Layer, node_class: NodeClass, site: Site, wanted: 
     if node_class.volcano_mode:
         volcano.plan(host, layer, node_class.volcano_mode, target)
 
-    pods = snapshot.plugin_pods.get(host.node_name, []) if snapshot else []
+    pods = snapshot.plugin_pods.get(host.node_name, []) if snapshot and host.joined else []
     isolation_changes = workloads.isolates(nodes.pod_of(wanted.daemon_sets[0], pods)) != wanted.isolates
     # The class's other nodes may have changed already, so there is no leaving things as they are.
     layer.data["isolation_begun"] = isolation_changes and bool(live) and not layer.data["class_wide"]
     for name in wanted.daemon_sets:
         pod = nodes.pod_of(name, pods)
-        if pod and (name in outdated or nodes.is_stale(pod, site.deployed(name) or {})):
+        if pod and (name in outdated or revisions.is_stale(pod, site.deployed(name) or {}, site.fetch)):
             serves = name not in wanted.bystanders
             disturbs = Disturbs.PODS if serves and node_class.pods_need_plugin else Disturbs.SERVICE
             if_vacant = Disturbs.SERVICE if isolation_changes and disturbs == Disturbs.PODS else None
             layer.add("replace", f"replace the pod of {name}, which is out of date", disturbs, if_vacant)
             if serves:
                 _rescale(host, layer, node_class, pod)
+    if snapshot and host.joined and layer.steps:
+        _note_what_was(layer, site, wanted, [_live(snapshot, each) for each in (*differing, *unwanted)], pods)
+
+
+def _with_requests(wanted: Data, snapshot: Snapshot | None) -> Data:
+    """They are no reason to replace a plugin that serves, so a DaemonSet gets them with its next change."""
+    if wanted["kind"] != "DaemonSet" or contains(_live(snapshot, wanted), wanted):
+        return wanted
+    return merged(wanted, {"spec": {"template": {"spec": manifests.requesting(wanted["spec"]["template"]["spec"])}}})
+
+
+def _note_what_was(layer: Layer, site: Site, wanted: Plugin, changing: list[Data | None], pods: list[Data]) -> None:
+    """For a rollback. A run for other nodes may have changed a DaemonSet already, so the node's own pod counts."""
+    before = {objects.path_of(each): each for each in changing if each and each["kind"] != "Secret"}
+    ours = [each["metadata"]["name"] for each in wanted.objects if each["kind"] == "DaemonSet"]
+    for name in ours:
+        live, pod = site.deployed(name), nodes.pod_of(name, pods)
+        template = live and pod and revisions.template_of(pod, live, site.fetch)
+        if live and template and template != live["spec"]["template"]:
+            before[objects.path_of(live)] = {**live, "spec": {**live["spec"], "template": template}}
+    layer.data["objects_before"] = list(map(objects.as_manifest, before.values()))
+    layer.data["created"] = [name for name in ours if not site.deployed(name)]
+    name = wanted.daemon_sets[0]
+    if wanted.chart and (digest := workloads.values_digest(site.deployed(name))):
+        release = {key: wanted.chart[key] for key in ("release", "namespace")}
+        layer.data["releases_before"] = [{**release, "daemon_set": name, "digest": digest}]
 
 
 def _runtime_class(target: Target) -> list[Data]:
@@ -107,7 +135,7 @@ def _live(snapshot: Snapshot | None, wanted: Data) -> Data | None:
 def _has_values(daemon_set: Data | None, chart: Data) -> bool:
     pods = dig(daemon_set, "spec", "template", "metadata")
     labelled = "pod_labels" not in chart or dig(pods, "labels", workloads.PLUGIN_LABEL)
-    return bool(labelled and dig(pods, "annotations", workloads.DIGEST) == chart["digest"])
+    return bool(labelled and workloads.values_digest(daemon_set) == chart["digest"])
 
 
 def _refuse_misfits(host: Host, layer: Layer, node_class: NodeClass, site: Site) -> None:

@@ -43,6 +43,16 @@
     layer: kubeadm
   when: "'network' in __gpu_plan.kubeadm.steps"
 
+- name: Clear the Node of the machine that had this name
+  gpufleet.k8s.internal_node:
+    step: vacate
+  when: "'vacate' in __gpu_plan.kubeadm.steps"
+
+- name: Let the control plane take workloads
+  gpufleet.k8s.internal_node:
+    step: untaint
+  when: "'untaint' in __gpu_plan.kubeadm.steps"
+
 - name: Join as a further control plane
   ansible.builtin.include_tasks: control_plane.yml
   when: "'join_control_plane' in __gpu_plan.kubeadm.steps"

@@ -12,6 +12,11 @@
   gpufleet.k8s.internal_layout:
   when: "'layout' in __gpu_plan.node_class.steps"
 
+- name: Give the node back to whatever served it before
+  gpufleet.k8s.internal_node:
+    step: give_back
+  when: "'give_back' in __gpu_plan.node_class.steps"
+
 - name: Label and taint the node
   gpufleet.k8s.internal_node:
     step: "{{ 'unpark' if 'unpark' in __gpu_plan.node_class.steps else 'mark' }}"

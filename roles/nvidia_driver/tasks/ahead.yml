@@ -1,5 +1,5 @@
 ---
-# What a node that is in use does for a ready-made module, while it still serves.
+# What a node that is in use does to build the module, while it still serves.
 - name: Install the build prerequisites
   gpufleet.k8s.internal_packages:
     work: "{{ __gpu_driver.prerequisites }}"
@@ -9,8 +9,8 @@
   ansible.builtin.include_role:
     name: gpufleet.k8s.internal_files
   vars:
-    __gpu_files: "{{ __gpu_driver.prebuild.files }}"
-  when: __gpu_driver.prebuild.files | length > 0
+    __gpu_files: "{{ (__gpu_driver.prebuild if __gpu_driver.prebuild is defined else __gpu_driver.trial).files }}"
+  when: __gpu_files | length > 0
 
-- name: Get the module ready-made
+- name: Build the module
   ansible.builtin.import_tasks: prebuild.yml

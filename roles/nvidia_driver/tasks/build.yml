@@ -8,7 +8,7 @@
       changed_when: true
   rescue:
     - name: Show why
-      gpufleet.k8s.internal_build_logs:
+      ansible.builtin.include_tasks: why.yml
 
 - name: Confirm that each kernel has the module
   gpufleet.k8s.internal_confirm:

@@ -41,7 +41,7 @@
       when: __gpu_driver.stop | length > 0
 
     - name: Show why
-      gpufleet.k8s.internal_build_logs:
+      ansible.builtin.include_tasks: why.yml
 
 - name: Remove the source of an earlier ready-made module
   gpufleet.k8s.internal_dkms:

@@ -10,7 +10,7 @@
     name: gpufleet.k8s.internal_installer
   vars:
     __gpu_installer: "{{ __gpu_driver.installer }}"
-  when: __gpu_driver.installer is defined and __gpu_readied is not defined
+  when: __gpu_driver.installer is defined and __gpu_driver.installer in __gpu_plan.installers and __gpu_readied is not defined
 
 - name: Write our units and settings
   ansible.builtin.include_role:
@@ -19,9 +19,11 @@
     __gpu_files: "{{ __gpu_driver.files }}"
   when: __gpu_driver.files is defined
 
-- name: Get the module ready-made
+- name: Build the module before the present driver is touched
   ansible.builtin.include_tasks: prebuild.yml
-  when: __gpu_driver.prebuild is defined and __gpu_readied is not defined
+  when: >-
+    (__gpu_driver.prebuild is defined and __gpu_readied is not defined)
+    or (__gpu_driver.trial is defined and not (__gpu_driver.trial.ahead and __gpu_readied is defined))
 
 - name: Build the module for kernels that lack it
   ansible.builtin.include_tasks: build.yml

@@ -1,6 +1,6 @@
 ---
 - name: Observe and plan every layer
-  ansible.builtin.import_role:
+  ansible.builtin.include_role:
     name: gpufleet.k8s.internal_plan
   vars:
     __gpu_layer: all

@@ -8,7 +8,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster.api import Ap
 
 NODE = "/api/v1/nodes/gpu1"
 DAEMON_SET = "/apis/apps/v1/namespaces/kube-system/daemonsets/gpufleet-exclusive"
-_COLLECTIONS = ("pods", "nodes", "daemonsets", "deployments", "leases", "secrets", "poddisruptionbudgets")
+_COLLECTIONS = ("pods", "nodes", "daemonsets", "deployments", "leases", "secrets", "events", "poddisruptionbudgets")
 
 
 def merge_patch(base, patch):
@@ -84,7 +84,11 @@ class FakeApi(Api):
             for key, item in self.objects.items()
             if key.startswith(parent + "/") and key.split("/")[-2] == collection
         ]
-        if "fieldSelector" in query:
+        if collection == "events":
+            items = [
+                item for item in items if query["fieldSelector"].endswith("name=" + item["involvedObject"]["name"])
+            ]
+        elif "fieldSelector" in query:
             items = [
                 item for item in items if query["fieldSelector"] == f"spec.nodeName={item['spec'].get('nodeName')}"
             ]
@@ -120,4 +124,5 @@ class FakeApi(Api):
         if f"{path}/{name}" in self.objects:
             raise ApiError(409, f"{name} already exists")
         status = self.pod_statuses.pop(0) if path.endswith("/pods") else None
-        return self.store(f"{path}/{name}", merge_patch(body, {"metadata": {"name": name}, "status": status}))
+        metadata = {"name": name, "namespace": path.split("/")[-2] if "/namespaces/" in path else None}
+        return self.store(f"{path}/{name}", merge_patch(body, {"metadata": metadata, "status": status}))

@@ -50,7 +50,7 @@ def test_pod_goes_through_the_scheduler_computes_and_is_removed(api):
     assert prove(api, SUCCEEDED, gpus=2).endswith("computed the right answer on Tesla T4")
     spec = api.created[-1]["spec"]
     assert "nodeName" not in spec
-    assert spec["containers"][0]["resources"] == {"limits": {GPU: 1}}
+    assert spec["containers"][0]["resources"] == {"limits": {GPU: 1}, "requests": {"cpu": "0", "memory": "0"}}
     assert (
         api.get(f"/apis/scheduling.k8s.io/v1/priorityclasses/{spec['priorityClassName']}")["preemptionPolicy"]
         == "Never"
@@ -172,7 +172,7 @@ def test_the_second_pod_asks_for_nothing_tries_for_all_and_must_get_none(api):
     api.pod_statuses = [SUCCEEDED, SUCCEEDED, {**SUCCEEDED, "phase": "Failed"}]
     assert "got none" in proof.prove_isolation(api, subject(runtime_class="nvidia"), 60)
     spec = api.created[-1]["spec"]
-    assert (spec["runtimeClassName"], "resources" in spec["containers"][0]) == ("nvidia", False)
+    assert (spec["runtimeClassName"], "limits" in spec["containers"][0]["resources"]) == ("nvidia", False)
     assert spec["containers"][0]["env"] == [{"name": "NVIDIA_VISIBLE_DEVICES", "value": "all"}]
     api.log = "/dev/nvidia0\n/dev/nvidia1\n"
     with pytest.raises(FleetError, match=r"no GPU got /dev/nvidia0, /dev/nvidia1.\n.*stays closed"):

@@ -105,9 +105,15 @@ def test_dnf_gets_our_disabled_repository_and_versions_in_its_own_form(host):
 def test_staging_fetches_under_the_plans_pins_and_writes_none_of_them(host):
     host.write("/etc/apt/preferences.d/ours", "old pin\n")
     host.write("/etc/apt/preferences.d/theirs", "their pin\n")
-    host.program("apt-get", 'cat "${3#*=}"/* > pins')
+    coming = "Inst a [1-1] (1:2-1 Vendor:12/stable [amd64]) []\nInst b:i386 (2-1 localhost [i386])\n"
+    host.program("apt-get", 'cat "${3#*=}"/* > pins', prints=coming)
+    host.program("apt-config", prints="folder='/cache/'\n")
     query = {"install": ["a=2-*"], "pins": {"/etc/apt/preferences.d/ours": "new pin\n"}}
-    manager.stage(host.machine, {**query, "repositories": [OURS], "disable": {}})
-    assert "--download-only" in host.calls()[-1]
+    files = manager.stage(host.machine, {**query, "repositories": [OURS], "disable": {}})
+    assert files == ["/cache/a_1%3a2-1_amd64.deb", "/cache/b_2-1_i386.deb"]
+    assert [("--download-only" in call, " -s " in call) for call in host.calls() if " install " in call] == [
+        (True, False),
+        (False, True),
+    ]
     assert host.machine.read("/pins") == "new pin\ntheir pin\n"
     assert (host.machine.read("/etc/apt/preferences.d/ours"), host.path(OURS["file"]).exists()) == ("old pin\n", False)

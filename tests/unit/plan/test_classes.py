@@ -69,7 +69,9 @@ def test_a_plugin_lands_only_on_its_class_and_has_no_second_runs_work(name):
 def test_a_role_that_somebody_narrowed_is_mended():
     where = converged(sharing("gpushare"))
     fetch = where.snapshot.fetch
-    narrowed = replace(where.snapshot, fetch=lambda path: {"rules": []} if "/clusterroles/" in path else fetch(path))
+    narrowed = replace(
+        where.snapshot, fetch=lambda path: {**fetch(path), "rules": []} if "/clusterroles/" in path else fetch(path)
+    )
     result = plan(sharing("gpushare"), replace(where, snapshot=narrowed))
     assert result["device_plugin"]["steps"] == ["deploy"]
     assert "ClusterRole gpufleet-gpushare" in result["diff"]

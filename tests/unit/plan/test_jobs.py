@@ -6,10 +6,9 @@ from dataclasses import replace
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.module_utils import store
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils import marks
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import fleet, supplies, toolkit
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import fleet, rollback, supplies, toolkit
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan.draft import LAYERS
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan.driver import holders
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan.jobs import upgrade_driver
 
 from tests.unit.builders import (
     DRIVER,
@@ -119,7 +118,7 @@ def test_the_way_back_outlives_a_run_that_was_cut_off_after_the_install():
     host = serving(variables=UPGRADE, **working_driver(NEW))
     result = run("upgrade_driver", [host], cluster(out(labels={}, driver=DRIVER)))["hosts"]["gpu1"]
     assert (result["node_class"]["steps"], result["verify"]["steps"]) == (["unpark"], ["prove"])
-    back = upgrade_driver.rollback(host, result)
+    back = rollback.plan(host, out(labels={}), result)
     assert (back["nvidia_driver"]["version"], back["service"]["park"]) == (DRIVER, True)
 
 
@@ -128,7 +127,7 @@ def test_a_packaged_driver_is_staged_and_has_a_way_back(method):
     variables = {**UPGRADE, "gpu_driver_method": method}
     facts = {"driver__runfile": False, "packages": installed(nvidia_open=f"{DRIVER}-1")}
     result = one("upgrade_driver", variables, **facts)
-    assert (result["refusals"], result["job"]["rollback"]["version"]) == ([], DRIVER)
+    assert (result["refusals"], result["job"]["rollback"]["settings"]["driver_version"]) == ([], DRIVER)
     staged = supplies.staging(result)
     assert [name for name in staged["install"] if NEW in name]
     assert DRIVER not in str(staged)

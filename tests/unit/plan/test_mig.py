@@ -6,9 +6,8 @@ import json
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.classes import mig_profiles
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.errors import FleetError
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import fleet, layout, toolkit
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import fleet, layout, rollback, toolkit
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import host as host_planner
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan.jobs import upgrade_driver
 
 from tests.unit.builders import A100, DRIVER, H100, T4, assert_refused, bare, card, gpu, holder, plan, service
 from tests.unit.sharing import converged, fresh, sharing
@@ -146,8 +145,8 @@ def test_an_upgrade_with_nothing_to_do_leaves_a_layout_that_somebody_changed():
 def test_an_upgrade_and_its_rollback_split_the_cards_again():
     result = upgrade(laid_out({}), "580.178.04", its_cluster())
     assert result["node_class"]["steps"] == ["layout", "unpark"]
-    resumed = {**result, "node_class": {"steps": []}}
-    assert upgrade_driver.rollback(laid_out({}), resumed)["node_class"]["steps"] == ["layout", "unpark"]
+    back = rollback.plan(laid_out({}, ["7g.40gb"]), its_cluster().snapshot.nodes["gpu1"], result)
+    assert back["node_class"]["steps"] == ["layout", "mark"]
 
 
 def test_a_record_from_a_later_release_is_refused():

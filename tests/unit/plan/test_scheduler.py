@@ -14,7 +14,14 @@ from tests.unit.sharing import IMAGES, converged, fresh, sharing
 
 RESOURCE = "aliyun.com/gpu-mem"
 CONFIG = "/etc/kubernetes/scheduler-config.yaml"
-SERVICE = {"/api/v1/namespaces/kube-system/services/gpufleet-gpushare-extender": {"spec": {"clusterIP": "10.96.7.7"}}}
+SERVICE = {
+    "/api/v1/namespaces/kube-system/services/gpufleet-gpushare-extender": {
+        "apiVersion": "v1",
+        "kind": "Service",
+        "metadata": {"name": "gpufleet-gpushare-extender", "namespace": "kube-system"},
+        "spec": {"clusterIP": "10.96.7.7"},
+    }
+}
 STOCK = """apiVersion: v1
 kind: Pod
 metadata: {name: kube-scheduler, namespace: kube-system}

@@ -3,11 +3,12 @@
 import json
 import re
 
+from ....module_utils import store
 from ..model import Disturbs, Host, Layer
 
 PERSISTENCED = "nvidia-persistenced"
 FABRIC_MANAGER = "nvidia-fabricmanager"
-STOPPED = "/var/lib/gpufleet/stopped.json"
+STOPPED = store.STOPPED_RECORD
 
 # A display manager runs these in a login session, so their unit does not give them away.
 _DISPLAY_PROGRAMS = re.compile(r"X|Xorg(\.bin)?|Xwayland|gnome-shell|kwin_\w+|mutter.*|(gdm|sddm|lightdm).*")

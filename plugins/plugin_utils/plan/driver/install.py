@@ -44,6 +44,7 @@ def plan(host: Host, layer: Layer, chosen: choice.Choice) -> None:
     text = "; ".join(
         filter(None, [f"install driver {version} ({kind} modules) {how}{replacing}, {chosen.why}", reason])
     )
+    layer.data["replaces"] = bool(state.present(host)) and not state.fault(host)
     layer.add("install", text, disturbs, method=chosen.method, module_type=kind, sweep=driver["prebuilt"])
     if len(kernels) > 1:
         # Packages name their DKMS module in several ways, and have often built it already.

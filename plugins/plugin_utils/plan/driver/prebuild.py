@@ -28,22 +28,31 @@ _HARMLESS = {
 
 
 def assign(hosts: list[Host], plans: dict[str, Data]) -> None:
-    """A host that serves nothing and has no like would gain nothing."""
-    able = [host for host in hosts if host.settings["driver_share_build"] and _is_able(host, plans[host.name])]
-    alike = Counter(_likeness(host, plans[host.name]) for host in able)
-    for host in able:
+    """A host that serves nothing, replaces nothing and has no like would gain nothing."""
+    installing = [host for host in hosts if "install" in plans[host.name]["nvidia_driver"]["steps"]]
+    able = {h.name: h for h in installing if h.settings["driver_share_build"] and _is_able(plans[h.name])}
+    alike = Counter(_likeness(host, plans[host.name]) for host in able.values())
+    for host in installing:
         plan = plans[host.name]
-        if not plan["serving"] and alike[_likeness(host, plan)] == 1:
+        layer, doubt = plan["nvidia_driver"], _doubt(host, plan)
+        gains = host.name in able and (plan["serving"] or layer["replaces"] or alike[_likeness(host, plan)] > 1)
+        if gains and not doubt:
+            layer["prebuild"] = _recipe(host, layer)
             continue
-        if doubt := _doubt(host, plan):
+        if gains:
             plan["notes"].append(f"The installer builds the module here, when this host's turn comes, since {doubt}.")
-        else:
-            plan["nvidia_driver"]["prebuild"] = _recipe(host, plan["nvidia_driver"])
+        if layer["replaces"] and _can_try(host, layer):
+            layer["trial"] = {**_build(host, layer), "ahead": plan["serving"] and not _disturbs(host, plan)}
 
 
-def _is_able(host: Host, plan: Data) -> bool:
+def _can_try(host: Host, layer: Data) -> bool:
+    """dnf's packages are not fetched beforehand."""
+    return not _unknown_flags(host) if "installer" in layer else bool(layer["packages"]["manager"] == "apt")
+
+
+def _is_able(plan: Data) -> bool:
     layer = plan["nvidia_driver"]
-    return "install" in layer["steps"] and "installer" in layer and numbers(layer["version"])[0] >= _FIRST_BRANCH
+    return "installer" in layer and numbers(layer["version"])[0] >= _FIRST_BRANCH
 
 
 def _likeness(host: Host, plan: Data) -> tuple[str, ...]:
@@ -52,28 +61,40 @@ def _likeness(host: Host, plan: Data) -> tuple[str, ...]:
     return layer["version"], layer["module_type"], layer["kernel"], host.facts["system"]["machine"]
 
 
+def _unknown_flags(host: Host) -> list[str]:
+    return [flag for flag in host.settings["driver_extra_args"] if flag not in _HARMLESS]
+
+
+def _disturbs(host: Host, plan: Data) -> bool:
+    needs_packages = plan["serving"] and "prerequisites" in plan["nvidia_driver"]["steps"]
+    return bool(needs_packages) and host.reload_disturbs > Disturbs.NOTHING
+
+
 def _doubt(host: Host, plan: Data) -> str:
-    if unknown := [flag for flag in host.settings["driver_extra_args"] if flag not in _HARMLESS]:
+    if unknown := _unknown_flags(host):
         return f"{unknown[0].partition('=')[0]} in gpu_driver_extra_args may change the module"
-    if (
-        plan["serving"]
-        and "prerequisites" in plan["nvidia_driver"]["steps"]
-        and host.reload_disturbs > Disturbs.NOTHING
-    ):
+    if _disturbs(host, plan):
         return "installing what the build needs could cut running containers off from their GPUs"
     return ""
 
 
-def _recipe(host: Host, layer: Data) -> Data:
-    driver, version = host.facts["driver"], layer["version"]
-    kernels = list(dict.fromkeys([layer["kernel"], driver["next_boot"]]))
+def _build(host: Host, layer: Data) -> Data:
     return {
-        **{key: layer[key] for key in ("version", "module_type", "installer")},
-        "certificate": host.settings["driver_signing_certificate"],
-        "compilers": {release: driver["kernels"][release]["compiler"] for release in kernels},
+        **{key: layer[key] for key in ("version", "module_type", "installer") if key in layer},
+        "kernels": list(dict.fromkeys([layer["kernel"], host.facts["driver"]["next_boot"]])),
         "files": {
             path: text for path, text in layer.get("files", {}).items() if path in (kernel.SIGNING, kernel.COMPILER)
         },
+    }
+
+
+def _recipe(host: Host, layer: Data) -> Data:
+    driver, version, build = host.facts["driver"], layer["version"], _build(host, layer)
+    kernels = build["kernels"]
+    return {
+        **build,
+        "certificate": host.settings["driver_signing_certificate"],
+        "compilers": {release: driver["kernels"][release]["compiler"] for release in kernels},
         "tarballs": [
             {"kernel": release, "dest": f"/var/cache/gpufleet/nvidia-module-{version}-{release}.tar.gz"}
             for release in kernels

@@ -4,11 +4,12 @@ import json
 import re
 from collections import Counter
 
+from ....module_utils import store
 from ...values import Data
 from .. import compatibility
 from ..model import Host, Layer
 
-RECORD = "/var/lib/gpufleet/driver.json"
+RECORD = store.DRIVER_RECORD
 
 _MARKS_A_DRIVER = re.compile(
     r"nvidia-(driver(?!-(local-repo|pinning|assistant))|dkms|kernel-dkms|kernel-open-dkms|open|headless)"

@@ -1,7 +1,5 @@
 """For the jobs that give a node back with the class and the plugin that it had, whatever the inventory says."""
 
-from dataclasses import replace
-
 from ... import classes, marks
 from ...errors import FleetError
 from ...values import dig
@@ -38,10 +36,7 @@ def _splits_again(draft: Draft) -> bool:
 def prove(draft: Draft, disturbed: bool) -> None:
     node_class, plugin = draft.host.node_class, None
     if node_class and draft.target:
-        unnamed = replace(draft.host, settings={**draft.host.settings, "named": []})
-        draft.host = draft.host.taking(sites.in_force(unnamed, node_class, draft.target, deploys=False).taken)
-        site = sites.describe(draft.host, draft.target)
-        plugin = sites.plugin(node_class, replace(site, settings={**site.settings, "named": []}))
+        draft.host, site, plugin = sites.as_deployed(draft.host, node_class, draft.target)
         if not draft.reloads:
             sites.require_cards(draft.host)
         if node_class.layout and _splits_again(draft):

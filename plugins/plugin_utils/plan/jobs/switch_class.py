@@ -2,7 +2,7 @@
 
 from ...errors import FleetError
 from .. import host as host_planner
-from .. import scheduler
+from .. import rollback, scheduler
 from ..draft import Draft
 from ..model import Host
 from ..target import Target
@@ -31,6 +31,7 @@ def fill(draft: Draft) -> None:
     if not draft.host.vendor and not (draft.host.cards and draft.host.facts["driver"]["smi"]["gpus"]):
         raise FleetError("No card answers on this host.", "Run status.yml to see why, or site.yml to set it up.")
     host_planner.fill(draft)
+    rollback.prepare(draft)
     if settings["listed_class"] != settings["class"]:
         draft.job.data["reminder"] = (
             f"The inventory still has gpu_class={settings['listed_class'] or ''}. Change it to {settings['class']}, or "

@@ -1,0 +1,54 @@
+"""Works out the settings that would install a host's present driver again, and what must be at hand for that."""
+
+from ...values import Data
+from .. import compatibility
+from ..model import Host, Layer
+from . import choice, install, state
+
+
+def settings(host: Host, layer: Layer, earlier: str) -> Data:
+    """Return nothing if `layer` replaces no working driver. `earlier` is one that a cut-off run has replaced."""
+    new, driver = layer.data.get("version", ""), host.facts["driver"]
+    # What the user said of the new driver's file and modules does not hold for the old one.
+    unset = dict.fromkeys(f"driver_{key}" for key in ("url", "file", "checksum", "module_type"))
+    if earlier and earlier != state.present(host):
+        replaced = new and not compatibility.matches(earlier, new)
+        return {**unset, "driver_version": earlier, "driver_method": choice.method_of(host)} if replaced else {}
+    mixed = driver["runfile"] and state.packages(host)
+    if not layer.has("install") or not state.present(host) or mixed or (state.fault(host) and not earlier):
+        return {}
+    return {
+        **unset,
+        "driver_version": state.present(host),
+        "driver_module_type": driver["module_type"] or None,
+        "driver_takeover": True,
+        **_source(host, layer.data["method"]),
+    }
+
+
+def _source(host: Host, new_method: str) -> Data:
+    packaged = state.packages(host)
+    if not packaged:
+        return {"driver_method": "runfile", "driver_packages": []}
+    if state.is_ours(host) and not host.settings["driver_packages"]:
+        return {"driver_method": state.record(host)["method"]}
+    return {
+        # Either installs the packages that are named. NVIDIA's also moves the pin that it wrote for the new driver.
+        "driver_method": "nvidia" if new_method == "nvidia" else "distribution",
+        "driver_packages": [f"{name}={host.facts['packages'][name]['version']}" for name in packaged],
+    }
+
+
+def require_supplies(host: Host, layer: Layer) -> None:
+    """Have preflight look for the old driver's installer or packages. `host` has the old driver's settings."""
+    old, needs = host.settings["driver_version"], Layer(data={"kernel": host.facts["system"]["kernel"]})
+    kind = host.settings["driver_module_type"] or choice.module_type(host, old)[0]
+    install.source(host, needs, choice.Choice(old, choice.method_of(host), True, ""), kind)
+    remedy = f"It is needed to put driver {old} back. Set gpu_driver_rollback=false to do without."
+    layer.needs_packages += [
+        {**work, "install": dict.fromkeys(work["install"], remedy)} for work in needs.needs_packages
+    ]
+    at_hand = [*host.facts["driver"]["staged"], layer.data.get("installer")]
+    for need in needs.needs_files:
+        if "dest" not in need or need["dest"] not in at_hand:
+            layer.needs_files.append({**need, "variable": f"{need['variable']}. {remedy.rstrip('.')}"})
