@@ -59,6 +59,7 @@ class Generated:
         lists = {
             "/api/v1/nodes": nodes,
             "/api/v1/pods": pods,
+            "/apis/policy/v1/poddisruptionbudgets": [],
             "/api/v1/namespaces/kube-system/pods": plugins,
             "/apis/apps/v1/daemonsets": [each for snapshot in self._snapshots for each in snapshot.daemon_sets],
         }
@@ -67,6 +68,8 @@ class Generated:
     def answer(self, url):
         path, query = urlsplit(url).path, dict(parse_qsl(urlsplit(url).query))
         self.requests.append(url)
+        if "dryRun" in query:
+            return "{}"
         if path in self._lists:
             start = int(query.get("continue", 0))
             end, items = start + int(query["limit"]), self._lists[path]
@@ -89,6 +92,10 @@ class Generated:
                 self.send_header("Content-Type", "application/json")
                 self.end_headers()
                 self.wfile.write((text or "{}").encode())
+
+            def do_POST(self):
+                self.rfile.read(int(self.headers["Content-Length"]))
+                self.do_GET()
 
             def log_message(self, *arguments):
                 pass

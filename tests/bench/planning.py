@@ -15,15 +15,19 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.status import collect
 from tests.bench.figures import Figure, peak_mib
 
 
+def run_of(observations):
+    names = list(observations)
+    hostvars = {name: {"__gpu_seen": seen} for name, seen in observations.items()}
+    return Run({"groups": {WORKERS: names}, "ansible_play_batch": names, "hostvars": hostvars, **hostvars[names[0]]})
+
+
 def work(observations):
     """site.yml's plan, and then status in its three forms, which plans once more."""
     names = list(observations)
-    hostvars = {name: {"__gpu_seen": seen} for name, seen in observations.items()}
-    variables = {"groups": {WORKERS: names}, "ansible_play_batch": names, "hostvars": hostvars, **hostvars[names[0]]}
-    planned = survey.plan(Run(variables), list(LAYERS))
+    planned = survey.plan(run_of(observations), list(LAYERS))
     assert not (refusals := report.refusals(planned["refusals"], planned["hosts"])), refusals[:2000]
     assert f"Nothing to do on {len(names)} hosts" in (text := report.render(planned["hosts"], diff=False)), text[:2000]
-    status = collect.collect(Run(variables))
+    status = collect.collect(run_of(observations))
     assert [node["state"] for node in status["nodes"]] == ["ok"] * len(names), status["nodes"][0]
     return render.text(status), json.dumps(status, indent=2), render.html(status)
 

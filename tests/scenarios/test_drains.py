@@ -70,6 +70,7 @@ def test_a_drain_that_is_cut_off_is_no_maintenance(fleet):
         outcome()
         entry = fleet.status()[1]["volc1"]
         assert (entry["state"], "it still runs default/web-" in entry["out_of_service"]) == ("drift", True)
+        fleet.succeeds(*NODE).says("NOT DRAINED for its maintenance")
     fleet.succeeds(*NODE, **OUT)
     assert fleet.status()[1]["volc1"]["state"] == "maintenance"
     back(fleet)

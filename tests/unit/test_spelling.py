@@ -33,3 +33,9 @@ def test_the_users_own_are_left_alone(name):
 def test_one_warning_serves_all_hosts():
     (warning,) = spelling.warnings({f"n{number}": {"gpu_clas": "gpu_class"} for number in range(5)} | {"cp1": {}})
     assert warning.endswith("Did you mean gpu_class? It is set for n0, n1, n2 and 2 more.")
+
+
+def test_a_class_that_every_host_has_marks_only_those_in_a_group_like_ours():
+    groups = {"a": ["gpus"], "b": ["Kube-Nodes", "rack1"], "c": ["bastion"]}
+    assert spelling.strays(groups, ["kube_node"], class_is_for_all=True) == ["b (in Kube-Nodes)"]
+    assert spelling.strays(groups, ["kube_node"], class_is_for_all=False)[0] == "a (in gpus)"

@@ -61,9 +61,9 @@ class Api:
         try:
             return self._open_client()
         except (ValueError, TypeError, AttributeError, KeyError):
-            raise self._no_api_server() from None
+            raise self.no_api_server() from None
 
-    def _no_api_server(self) -> ApiError:
+    def no_api_server(self) -> ApiError:
         return ApiError(
             0,
             f"The server that {self._source} names answers, but not as a Kubernetes API server does.",
@@ -129,7 +129,7 @@ class Api:
         with contextlib.suppress(ValueError, RecursionError):
             if isinstance(answer := json.loads(self.text(method, path, body, content_type, **query)), dict):
                 return answer
-        raise self._no_api_server()
+        raise self.no_api_server()
 
     def _unless_missing(self, method: str, path: str, body: Data | None = None) -> Data | None:
         try:

@@ -94,3 +94,9 @@ def find(
     guarded = [pod for pod in pods if dig(pod, "status", "phase") != "Pending"]  # no budget holds one that is
     known = budgets() if guarded else []
     return errors + [error for pod in guarded if (error := _of_budgets(pod, known, api, settled))]
+
+
+def remaining(node: Data, pods: list[Data]) -> list[Data]:
+    """Return those that a drain has yet to move. A dead kubelet never confirms that one has stopped."""
+    alive = nodes.is_ready(node)
+    return [pod for pod in pods if not stays(pod) and (alive or not dig(pod, "metadata", "deletionTimestamp"))]

@@ -95,7 +95,9 @@ def list_nodes(api: Api) -> dict[str, Data]:
 
 
 def server_version(api: Api) -> str:
-    return re.split("[-+]", api.call("GET", "/version")["gitVersion"].removeprefix("v"))[0]
+    if not isinstance(version := dig(api.get("/version"), "gitVersion"), str):
+        raise api.no_api_server()
+    return re.split("[-+]", version.removeprefix("v"))[0]
 
 
 def take(api: Api) -> Snapshot:

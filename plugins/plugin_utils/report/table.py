@@ -8,13 +8,13 @@ COLUMNS = ("node", "cards", "driver", "class", "resources", "state")
 HOST_COLUMNS = ("node", "cards", "driver", "cuda", "toolkit", "runtime", "state")
 
 
-def row(plan: Data, node: Data | None, failed: bool) -> dict[str, str]:
+def row(plan: Data, node: Data | None, failed: bool, drained: bool = True) -> dict[str, str]:
     """Class, resources and state are the cluster's own word, not the plan's."""
     resources = plan["verify"].get("resources", {}) if node else {}
     if node is None:
         state = "not in the cluster"
     elif marks.in_maintenance(node):
-        state = "in maintenance"
+        state = "in maintenance" if drained else "NOT DRAINED for its maintenance"
     elif marks.is_unproven(node):
         state = "UNPROVEN"
     else:

@@ -29,7 +29,7 @@ class Cluster:
                 self.stuck.append(entry)
             if nodes.is_finished(pod):
                 continue
-            if not obstacles.stays(pod) and marks.in_maintenance(snapshot.nodes.get(name)):
+            if marks.in_maintenance(snapshot.nodes.get(name)):
                 self._undrained[name].append(pod)
             if plugins.is_ours(pod) or is_gpu_plugin(pod):
                 self._plugins[name].append(pod)
@@ -42,10 +42,8 @@ class Cluster:
         return self._plugins.get(name, [])
 
     def undrained(self, name: str) -> list[str]:
-        """Name the pods that a node in maintenance still has. A dead kubelet never confirms that one has stopped."""
-        alive = nodes.is_ready(self.snapshot.nodes[name])
-        pods = self._undrained.get(name, [])
-        return [nodes.title(pod) for pod in pods if alive or not dig(pod, "metadata", "deletionTimestamp")]
+        """Name the pods that a node in maintenance still has."""
+        return list(map(nodes.title, obstacles.remaining(self.snapshot.nodes[name], self._undrained.get(name, []))))
 
     def users(self, name: str) -> list[Data]:
         return self._users.get(name, [])

@@ -1,13 +1,17 @@
 """The real Kubernetes client, against a server that is busy, fails, or lets a listing expire."""
 
+import base64
 import contextlib
 import json
+import subprocess
+import tempfile
 import time
+from pathlib import Path
 
 import pytest
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import api, credentials
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import api, credentials, snapshot
 
-from tests.unit.host.local_server import serving
+from tests.unit.host.local_server import certificate, serving
 
 PATH = "/api/v1/namespaces/ml/pods"
 
@@ -60,3 +64,38 @@ def test_a_namespace_that_is_being_deleted_is_not_blamed_on_the_credential(monke
     with answering(monkeypatch, (403, refusal)) as (client, __), pytest.raises(api.ApiError) as raised:
         client.call("POST", PATH, {})
     assert (raised.value.causes, "admin" in str(raised.value)) == (("NamespaceTerminating",), False)
+
+
+@pytest.mark.parametrize("text", ["<html>Sign in</html>", "", "[]", "null", "{}", '{"status": "ok"}'])
+@pytest.mark.parametrize("from_the_start", [True, False])
+def test_an_address_that_is_no_api_server_is_named(text, from_the_start):
+    def answer(path, body):
+        discovery = json.dumps({"kind": "APIGroupList", "groups": [], "resources": []})
+        return 200, discovery if path == "/apis" and not from_the_start else text
+
+    with (
+        serving(answer) as url,
+        api.connect(credentials.Credential("gpu_kubeconfig", {"host": url, "api_key": "a"})) as client,
+        pytest.raises(api.ApiError, match="gpu_kubeconfig names answers, but not as a Kubernetes API server"),
+    ):
+        snapshot.take(client)
+
+
+def test_a_key_is_in_no_folder_even_while_it_is_used(tmp_path, monkeypatch):
+    tls, folder = certificate(tmp_path), tmp_path / "temporary"
+    folder.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    monkeypatch.setattr("kubernetes.client.Configuration._default", None)  # which loading a kubeconfig sets
+    crt, key = (base64.b64encode(Path(tls[name]).read_bytes()).decode() for name in ("certFile", "keyFile"))
+    with serving(lambda path, body: (200, json.dumps({"kind": "APIGroupList", "groups": []})), tls) as url:
+        cluster = {"server": url, "certificate-authority-data": crt, "tls-server-name": "extender"}
+        config = {
+            "clusters": [{"name": "a", "cluster": cluster}],
+            "users": [{"name": "a", "user": {"client-certificate-data": crt, "client-key-data": key}}],
+            "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
+            "current-context": "a",
+        }
+        with api.connect(credentials.Credential("it", {"kubeconfig": config})) as client:
+            for_helm = client.kubeconfig()["users"][0]["user"]["client-key"]
+            assert b"PRIVATE KEY" in subprocess.check_output(["cat", for_helm])
+            assert not any(b"PRIVATE KEY" in path.read_bytes() for path in folder.rglob("*") if path.is_file())

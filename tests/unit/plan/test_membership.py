@@ -7,7 +7,8 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils import marks
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.errors import FleetError
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import target
 
-from tests.unit.builders import assert_refused, bare, certificate, cluster, founding, node, plan, serving
+from tests.unit.builders import assert_refused, bare, certificate, changed, cluster, founding, node, plan, serving
+from tests.unit.sharing import UNLABELLED, converged, sharing
 
 OURS, FOREIGN = certificate("kubernetes"), certificate("another")
 TWO_NICS = [{"interface": "eth0", "address": "192.0.2.10"}, {"interface": "eth1", "address": "198.51.100.10"}]
@@ -220,3 +221,22 @@ def test_a_new_cluster_with_several_control_planes_needs_an_endpoint():
 def test_only_our_own_cut_control_plane_join_is_finished(joining, steps):
     host = serving(control_plane=True, kubelet__joining_control_plane=joining)
     assert plan(host, with_endpoint(node()))["kubeadm"]["steps"] == steps
+
+
+def test_a_blank_machine_needs_no_consent_to_take_over_a_node_of_another_class_with_more_cards():
+    old = changed(
+        converged(sharing("gpushare", memory=(15360,) * 8)).snapshot.nodes["gpu1"], {"status__conditions": []}
+    )
+    result = plan(bare(variables={"gpu_node_taints": "a:NoExecute"}), cluster(old))
+    assert (result["refusals"], result["job"]["steps"], result["service"]["drain"]) == ([], [], False)
+    assert result["kubeadm"]["steps"][-2:] == ["vacate", "join"]
+    assert "The old Node had 8 card(s), and this machine has 1." in result["notes"]
+    assert plan(bare(), cluster(node(ready=False)))["node_class"]["steps"] == ["mark"]
+
+
+@pytest.mark.parametrize(("worker", "ours", "lifted"), [(True, True, True), (False, True, False), (True, False, False)])
+def test_a_control_plane_of_ours_loses_its_taint_when_it_becomes_a_worker(worker, ours, lifted):
+    place = {"control_plane": True, "worker": worker, "kubelet__record": {"initialised": True} if ours else None}
+    tainted = node(**UNLABELLED, spec={"taints": [{"key": marks.CONTROL_PLANE_LABELS[0], "effect": "NoSchedule"}]})
+    result = plan(serving(variables={"gpu_class": ""}, **place), cluster(tainted))
+    assert result["kubeadm"]["steps"] == ["untaint"] * lifted
