@@ -12,6 +12,7 @@ from pathlib import Path
 from lab.standins import kernel, nvml, payload, signing
 
 LOG = Path("/var/log/nvidia-installer.log")
+_logs = [LOG]  # the last is in use
 # The uninstaller removes only what the installer brought.
 OWNS_SOURCE = Path("/var/lib/nvidia/source")
 HOME = Path(__file__).parents[2]
@@ -89,7 +90,7 @@ def parse(version: str, words: list[str]) -> argparse.Namespace:
 
 
 def _log(text: str) -> None:
-    with LOG.open("a") as log:
+    with _logs[-1].open("a") as log:
         log.write(text + "\n")
 
 
@@ -231,6 +232,8 @@ def uninstall(words: list[str]) -> int | str:
 
 
 def _uninstall() -> int:
+    _logs.append(LOG.with_name("nvidia-uninstall.log"))
+    _logs[-1].write_text("")
     _unload()
     _remove()
     _run("/sbin/depmod", "-a")

@@ -28,10 +28,21 @@
         tasks_from: ahead
       when: __gpu_plan.nvidia_driver.prebuild is defined or __gpu_plan.nvidia_driver.trial.ahead | default(false)
 
-    - name: Deploy what each class needs in the cluster
-      gpufleet.k8s.internal_objects:
-        layer: device_plugin
+    - name: Change the cluster's side, or leave it as it was
       run_once: true
+      block:
+        - name: Deploy what each class needs in the cluster
+          gpufleet.k8s.internal_objects:
+            layer: device_plugin
+          register: __gpu_deployed
+      rescue:
+        - name: Put back what was deployed before
+          gpufleet.k8s.internal_rollback:
+            step: deployment
+
+        - name: Stop before any node is taken out of service
+          ansible.builtin.fail:
+            msg: "No node was changed: {{ __gpu_deployed.msg }}"
 
 - name: Change hosts that are in use, a few at a time
   hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'serving') }}"

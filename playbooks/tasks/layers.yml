@@ -3,6 +3,7 @@
 - name: Take the node out of service, as far as the plan needs
   gpufleet.k8s.internal_node:
     step: take_out
+  register: __gpu_taken_out
   when: __gpu_plan.service.values() | select | list | length > 0 or 'leave' in __gpu_plan.job.steps
 
 - name: Clear what the old plugin left on the host

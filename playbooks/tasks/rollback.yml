@@ -8,6 +8,7 @@
   block:
     - name: Put files and objects back, and plan the rest of the way
       gpufleet.k8s.internal_rollback:
+        step: "{{ 'drain' if __gpu_taken_out is failed else 'change' }}"  # a node that was not drained is unchanged
       register: __gpu_way_back
 
     - name: Take it
@@ -25,7 +26,7 @@
 
         - name: Note that it worked
           ansible.builtin.set_fact:
-            __gpu_failure: "{{ __gpu_failure }}\nThe change was rolled back. {{ __gpu_plan.job.rollback.result }}, and proven."
+            __gpu_failure: "{{ __gpu_failure }}\nThe change was rolled back. {{ __gpu_plan.job.rollback.result }}."
   rescue:
     - name: Note that it failed too
       ansible.builtin.set_fact:

@@ -41,8 +41,8 @@ class ActionModule(ControllerAction):
         hosts, known = self.task_vars["hostvars"], plain(self.task_vars["groups"])
         outside = (set(plain(self.task_vars["ansible_play_hosts_all"])) & set(known["all"])) - set(self.state.inventory)
         classed = {name: plain(hosts[name]["group_names"]) for name in sorted(outside) if hosts[name].get("gpu_class")}
-        # The implicit localhost has the variables of the group all, and those of -e.
-        for_all = bool(classed) and "localhost" not in known["all"] and bool(hosts["localhost"].get("gpu_class"))
+        # Even the implicit localhost has the variables of the group all, and those of -e.
+        for_all = bool(classed) and bool(hosts["localhost"].get("gpu_class"))
         strays = spelling.strays(classed, (CONTROL_PLANES, WORKERS), for_all)
         if strays:
             raise FleetError(

@@ -7,7 +7,7 @@ from typing import List
 
 from .machine import Machine
 
-_LOGS = ("/var/log/nvidia-installer.log", "/var/lib/dkms/nvidia*/*/build/make.log")
+_LOGS = ("/var/log/nvidia-installer.log", "/var/log/nvidia-uninstall.log", "/var/lib/dkms/nvidia*/*/build/make.log")
 _ERROR = re.compile(r"(?<![\w=-])error\b ?[:!]|\*\*\*|^E: |No space left|: not found$", re.I)
 _LINES = 5
 _WIDTH = 300

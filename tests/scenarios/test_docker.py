@@ -84,3 +84,12 @@ def test_isolation_hides_the_cards_from_a_container_that_only_sets_the_variable(
     fleet.succeeds("--limit", "gpu1", gpu_toolkit_isolation="true").says("a container under docker saw 2 card(s)")
     assert cards_seen("--env NVIDIA_VISIBLE_DEVICES=all") == 0
     assert cards_seen("--volume /dev/null:/var/run/nvidia-container-devices/0") == 1
+
+
+def test_a_change_that_can_not_be_proven_leaves_docker_as_it_was(fleet):
+    text = json.dumps(USERS)
+    shell("gpu1", f"cat > {DAEMON_JSON}; systemctl restart docker; docker start job", stdin=text)
+    before = job()
+    fleet.fails("--limit", "gpu1", gpu_proof_image=f"{IMAGE}-absent").says(f"{DAEMON_JSON} is back.")
+    assert (shell("gpu1", f"cat {DAEMON_JSON}"), job()) == (text, before)
+    assert shell("gpu1", "docker info --format '{{.DefaultRuntime}}'") == "runc\n"

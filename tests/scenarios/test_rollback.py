@@ -19,6 +19,7 @@ from tests.scenarios.harness import (
     no_containers_under,
     offers,
     out_of_service,
+    protected,
     running,
     shell,
     written,
@@ -65,7 +66,9 @@ def test_a_node_serves(fleet):
     deploy("train", "gpu1", 1)
 
 
-@pytest.mark.parametrize("how", [RUNFILE, {**RUNFILE, "gpu_driver_share_build": False}, PACKAGES], ids=str)
+@pytest.mark.parametrize(
+    "how", [RUNFILE, {**RUNFILE, "gpu_driver_share_build": False}, PACKAGES], ids=["shared", "alone", "packages"]
+)
 def test_a_driver_that_does_not_compile_costs_no_drain(fleet, how):
     with undisturbed(), no_compiler_for(OTHER):
         outcome = fleet.fails(*NODE, **how, gpu_driver_version=OTHER)
@@ -108,6 +111,18 @@ def test_a_plugin_whose_image_is_missing_is_put_back_at_once(fleet):
     outcome.says("Waiting will not help", "Failed to pull image", "The class exclusive is back, and proven")
     assert time.monotonic() - begun < 240
     assert_as_before(fleet)
+
+
+def test_a_drain_that_fails_again_stops_no_plugin_and_leaves_no_new_one_in_wait(fleet):
+    plugin = ("pods", "-n", "kube-system", "-l", "gpufleet/plugin", "-o", "name")
+    before = kubectl("get", *plugin)
+    kubectl("taint", "node", "gpu1", "gpufleet/unproven:NoSchedule")  # as a run that was cut off leaves it
+    with protected("train"):
+        outcome = fleet.fails(*NODE, **DRAIN, **ABSENT, gpu_driver_version=OTHER, gpu_drain_timeout=2)
+    assert "rolled back" not in outcome.says("a PodDisruptionBudget protects it").output
+    assert kubectl("get", *plugin) == before
+    assert "absent" not in kubectl("get", "daemonsets", "-n", "kube-system", "-o", "wide")
+    fleet.succeeds(*NODE)
 
 
 def test_a_pod_that_was_made_from_the_same_template_is_not_replaced(fleet):

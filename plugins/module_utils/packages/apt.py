@@ -32,9 +32,14 @@ def offers(machine: Machine, scratch: str, query: Facts) -> Facts:
     update = machine.run(["apt-get", *config, "-qq", "update"], timeout=300)
     policy = machine.run(["apt-cache", *config, "policy", *query["names"]], timeout=120)
     versions: Dict[str, List[str]] = {}
+    fetchable: Dict[str, List[str]] = {}
     for name, section in re.findall(r"^(\S+):\n((?: .*\n?)*)", policy.out, re.M):
         if "Candidate: (none)" not in section:
-            versions[name] = re.findall(r"^ (?:\*\*\*|   ) (?:\d+:)?(\S+) -?\d+", section, re.M)
+            table = re.findall(
+                r"^ (?:\*\*\*|   ) (?:\d+:)?(\S+) -?\d+.*\n?((?: {5,}-?\d+ \S*[:/].*\n?)*)", section, re.M
+            )
+            versions[name] = [version for version, __ in table]
+            fetchable[name] = [version for version, sources in table if re.search(r"\d \w[\w+]*:", sources)]
 
     def trial(verb: str, names: List[str]) -> str:
         return machine.run(["apt-get", *config, *_TRIAL, verb, *names], timeout=120).out if names else ""
@@ -44,6 +49,7 @@ def offers(machine: Machine, scratch: str, query: Facts) -> Facts:
 
     return {
         "versions": versions,
+        "fetchable": fetchable,
         "brings_kernel": [name for name in query["optional"] if "Inst linux-image-" in trial("install", [name])],
         "dependents": removed_by("purge", query["remove"]),
         "displaced": removed_by("install", query["install"]),

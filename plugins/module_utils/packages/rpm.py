@@ -31,11 +31,16 @@ def offers(machine: Machine, scratch: str, query: Facts) -> Facts:
     # rpm is always there, so that a list with none of the other names is no error.
     listing = machine.run([*_command(query), *options, "-q", "list", "rpm", *query["names"]], timeout=900)
     versions: Dict[str, List[str]] = {}
-    for name, version in re.findall(r"^(\S+)\.(?:x86_64|aarch64|noarch)\s+(?:\d+:)?(\d\S*)\s", listing.out, re.M):
+    fetchable: Dict[str, List[str]] = {}
+    rows = re.findall(r"^(\S+)\.(?:x86_64|aarch64|noarch)\s+(?:\d+:)?(\d\S*)\s+(\S+)", listing.out, re.M)
+    for name, version, origin in rows:
         versions.setdefault(name, []).append(version)
+        if not origin.startswith("@") and origin != "installed":
+            fetchable.setdefault(name, []).append(version)
     erased = machine.run(["rpm", "--erase", "--test", *query["remove"]]).err if query["remove"] else ""
     return {
         "versions": versions,
+        "fetchable": fetchable,
         "brings_kernel": [],
         "displaced": [],  # on a conflict, dnf and yum stop
         "dependents": sorted(set(re.findall(r"is needed by \(installed\) (\S+)", erased))),

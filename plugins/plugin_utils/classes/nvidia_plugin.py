@@ -176,6 +176,6 @@ def _chart(site: Site, name: str, like: str, nodes: dict[str, str], config: str,
         "variable": "device_plugin_chart",
         "version": version,
         # The requests are not in the digest, as they are no reason to replace a plugin that serves.
-        "values": {**manifests.REQUESTS, **merged(values, {"podAnnotations": {workloads.DIGEST: mark}})},
+        "values": {**workloads.requests(site.fetch), **merged(values, {"podAnnotations": {workloads.DIGEST: mark}})},
         "digest": mark,
     }

@@ -1,5 +1,7 @@
 """Builds the DaemonSets of plugins and extenders."""
 
+from collections.abc import Callable
+
 from ..config import manifests
 from ..errors import FleetError
 from ..marks import CLASS_LABEL, CONTROL_PLANE_LABELS, VARIANT_LABEL
@@ -38,8 +40,26 @@ def isolates(pod: Data | None) -> bool:
     return any(BY_MOUNTS in container.get("env", []) for container in dig(pod, "spec", "containers", default=[]))
 
 
-def values_digest(daemon_set: Data | None) -> str:
-    return str(dig(daemon_set, "spec", "template", "metadata", "annotations", DIGEST, default=""))
+def release_digest(daemon_set: Data | None) -> list[str]:
+    """It changes with a chart's values. HAMi's has a second, for those that its plugin does not read."""
+    places = (daemon_set, dig(daemon_set, "spec", "template"))
+    return [dig(each, "metadata", "annotations", DIGEST, default="") for each in places]
+
+
+def requests(fetch: Callable[[str], Data | None]) -> Data:
+    """Return the `resources` of our containers, without which a ResourceQuota turns them away.
+
+    On a node that is full, any more than zero would have a plugin preempt a job, and keep a proof Pending. Where a
+    LimitRange has a default, that is left to apply, since zero may be under its minimum.
+    """
+    ranges = dig(fetch(f"/api/v1/namespaces/{NAMESPACE}/limitranges"), "items", default=[])
+    given = {name for each in ranges for limit in each["spec"]["limits"] for name in limit.get("defaultRequest", {})}
+    return {"resources": {"requests": {name: "0" for name in ("cpu", "memory") if name not in given}}}
+
+
+def requesting(pod: Data, fetch: Callable[[str], Data | None]) -> Data:
+    kinds, ours = [kind for kind in ("initContainers", "containers") if kind in pod], requests(fetch)
+    return {**pod, **{kind: [merged(ours, container) for container in pod[kind]] for kind in kinds}}
 
 
 def list_strategy(site: Site, own: Data, variable: str) -> Data:

@@ -1,6 +1,5 @@
 """Installs charts one run at a time, since Helm fails on a release that another Helm is at work on."""
 
-from ..classes import workloads
 from ..values import Data
 from . import helm, nodes, objects, volcano
 from .api import Api
@@ -32,12 +31,3 @@ def deploy(api: Api, charts: list[tuple[Data, Data]], switch: Data | None, timeo
         if switch and volcano.switch_on(api, switch["version"], switch["mode"]):
             changed.append("Volcano's config")
     return changed
-
-
-def roll_back(api: Api, releases: list[Data], settings: Data) -> None:
-    """Undo the last upgrade of each release whose `daemon_set` no longer has the values of `digest`."""
-    for each in releases:
-        with objects.lease(api, "gpufleet-charts", patience=2 * settings["cluster_timeout"]):
-            live = api.get(f"/apis/apps/v1/namespaces/{each['namespace']}/daemonsets/{each['daemon_set']}")
-            if workloads.values_digest(live) != each["digest"]:
-                helm.roll_back(api, each["release"], each["namespace"], settings)

@@ -50,14 +50,6 @@ def replace_stale(api: Api, name: str, daemon_sets: list[str]) -> bool:
     return changed
 
 
-def withdraw(api: Api, name: str, daemon_sets: list[str]) -> None:
-    """Delete those that serve no other node, or their image would be taken for the class's own from now on."""
-    everywhere = api.items(f"/api/v1/namespaces/{NAMESPACE}/pods", labelSelector=PLUGIN_LABEL) if daemon_sets else []
-    in_use = {nodes.owner(pod).get("name") for pod in everywhere if pod["spec"].get("nodeName", name) != name}
-    for each in set(daemon_sets) - in_use:
-        api.delete(f"/apis/apps/v1/namespaces/{NAMESPACE}/daemonsets/{each}")
-
-
 def await_counts(api: Api, name: str, daemon_set: str, counts: tuple[str, ...], cards: int, deadline: float) -> None:
     """gpushare's plugin tries to write its count only once, which on a new node may be before the network is up."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from ..classes import workloads
 from ..classes.base import NAMESPACE
 from ..config import manifests
 from ..errors import FleetError
@@ -28,15 +29,16 @@ def clear(api: Api, node: Data) -> None:
         api.delete(f"{PODS}/{leftover['metadata']['name']}", gracePeriodSeconds=0)
 
 
-def spec(container: Data) -> Data:
-    return manifests.requesting(
+def spec(container: Data, fetch: Callable[[str], Data | None]) -> Data:
+    return workloads.requesting(
         {
             "tolerations": [{"operator": "Exists"}],
             "priorityClassName": "gpufleet-proof",
             "restartPolicy": "Never",
             "automountServiceAccountToken": False,
             "containers": [{"name": "proof", "securityContext": manifests.UNPRIVILEGED, **container}],
-        }
+        },
+        fetch,
     )
 
 
@@ -49,7 +51,7 @@ def manifest(api: Api, node: Data, container: Data, **more: object) -> Data:
         "apiVersion": "v1",
         "kind": "Pod",
         "metadata": {"generateName": "gpufleet-proof-", "labels": {PROOF_LABEL: node["metadata"]["uid"]}},
-        "spec": {**more, "affinity": affinity, **spec(container)},
+        "spec": {**more, "affinity": affinity, **spec(container, api.get)},
     }
 
 

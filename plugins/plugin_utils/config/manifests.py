@@ -1,6 +1,6 @@
 """Pieces of Kubernetes objects that several workloads of ours share."""
 
-from ..values import Data, merged
+from ..values import Data
 
 _RBAC = "rbac.authorization.k8s.io"
 
@@ -9,9 +9,6 @@ MUTATING, VALIDATING = "MutatingAdmissionPolicy", "ValidatingAdmissionPolicy"
 READ = ["get", "list", "watch"]
 NODE_NAME = {"name": "NODE_NAME", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}
 UNPRIVILEGED = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
-# A ResourceQuota turns away a container with none. On a node that is full, any more than zero would have a plugin
-# preempt a job, and keep a proof Pending.
-REQUESTS = {"resources": {"requests": {"cpu": "0", "memory": "0"}}}
 ADMIN = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"], "add": ["SYS_ADMIN"]}}
 
 
@@ -56,11 +53,6 @@ def daemon_set(name: str, namespace: str, labels: Data, pod: Data, strategy: str
     result = resource("apps/v1", "DaemonSet", name, namespace, spec=spec)
     result["metadata"]["labels"] = labels
     return result
-
-
-def requesting(pod: Data) -> Data:
-    kinds = [kind for kind in ("initContainers", "containers") if kind in pod]
-    return {**pod, **{kind: [merged(REQUESTS, container) for container in pod[kind]] for kind in kinds}}
 
 
 def variables(**values: object) -> list[Data]:

@@ -21,5 +21,5 @@ def owners(host: Host, plan: Data, snapshot: Snapshot) -> Iterator[Data]:
         yield from filter(None, (snapshot.daemon_set(NAMESPACE, name) for name in kept))
     if proves and node_class:
         request = node_class.proof.request(settings) or dict.fromkeys(list(verify["resources"])[:1], 1)
-        spec = proof_pods.spec({"image": settings["proof_image"], "resources": {"limits": request}})
+        spec = proof_pods.spec({"image": settings["proof_image"], "resources": {"limits": request}}, snapshot.fetch)
         yield {"metadata": {"name": "the proof"}, "spec": {"template": {"spec": spec}}}

@@ -9,14 +9,13 @@ from .. import classes, marks
 from ..cluster import nodes
 from ..errors import FleetError
 from ..values import Data, dig
-from . import driver, layout, sites, switch, toolkit
+from . import driver, health, layout, sites, switch, toolkit
 from . import node as node_planner
 from .draft import LAYERS, Draft, summary
 from .driver import rollback as old_driver
+from .driver import state
 from .model import Host, Layer
 from .target import Target
-
-_PLUGIN_KEYS = ("objects_before", "releases_before", "created")
 
 
 def prepare(draft: Draft) -> None:
@@ -46,7 +45,10 @@ def prepare(draft: Draft) -> None:
         undone.append(f"the class {marks.class_of(node)}" if marks.class_of(node) else "the node's earlier role")
     if not undone:
         return
-    way_back: Data = {"settings": settings, "files": files, "result": _result(undone)}
+    proves = node is not None or _runs_gpu_containers(host)
+    way_back: Data = {"settings": settings, "files": files, "proves": proves, "result": _result(undone, proves)}
+    if "driver_takeover" in settings:  # which a driver that a cut-off run has replaced does not get
+        way_back["driver_files"] = old_driver.own_files(host)
     if node is not None and draft.target:
         try:
             way_back = _with_the_node(way_back, draft, node, draft.target)
@@ -78,15 +80,23 @@ def _changes_the_plugin(draft: Draft) -> bool:
     return bool(draft.layers["device_plugin"].steps) or (draft.layers["verify"].has("prove") and (marked or new))
 
 
-def _result(undone: list[str]) -> str:
+def _runs_gpu_containers(host: Host) -> bool:
+    return bool(toolkit.working_version(host)) and not state.fault(host) and not health.of_runtime(host, True, None)
+
+
+def _result(undone: list[str], proves: bool) -> str:
     listed = " and ".join(undone)
-    return f"{listed[0].upper()}{listed[1:]} {'are' if len(undone) > 1 else 'is'} back"
+    return f"{listed[0].upper()}{listed[1:]} {'are' if len(undone) > 1 else 'is'} back" + ", and proven" * proves
 
 
 def _with_the_node(way_back: Data, draft: Draft, node: Data, target: Target) -> Data:
     old, verify = classes.ALL.get(marks.class_of(node)), Layer()
     host = draft.host.taking({"class": old.name if old else None})
     labels, taints = marks.managed(node)
+    shared = draft.layers["device_plugin"].data.get("before")
+    if shared and target.snapshot:
+        earlier = [each for each in shared["objects"] if each["kind"] == "DaemonSet"]
+        target = replace(target, snapshot=replace(target.snapshot, daemon_sets=earlier + target.snapshot.daemon_sets))
     if old:
         host, site, plugin = sites.as_deployed(host, old, target)
         named_by_pods = dig(site.deployed(plugin.daemon_sets[0]), "spec", "template", "spec", "runtimeClassName")
@@ -98,14 +108,14 @@ def _with_the_node(way_back: Data, draft: Draft, node: Data, target: Target) -> 
         names = classes.resources_among(nodes.resource_names(node), draft.host.node_class)
         offered = {name: count for name in names if (count := nodes.allocatable(node, name))}
         verify.add("prove", "wait until the node offers what it did", resources=offered)
-    plugin_data = draft.layers["device_plugin"].data
     return {
         **way_back,
         "settings": {**host.taken, **way_back["settings"]},
         "verify": summary(verify),
         "labels": labels,
         "taints": taints,
-        **{key: plugin_data.get(key, []) for key in _PLUGIN_KEYS},
+        "shared": shared,
+        "same_class": old is draft.host.node_class,
     }
 
 
@@ -118,6 +128,7 @@ def plan(host: Host, node: Data | None, failed: Data) -> Data:
     draft.node = node
     if "driver_version" in settings:
         draft.run("nvidia_driver", driver.plan)
+        old_driver.restore_files(host, draft.layers["nvidia_driver"], draft.job, way_back.get("driver_files", {}))
     if "toolkit_version" in settings:
         # Its config is put back as a file.
         packages_only = replace(host, settings={**host.settings, "toolkit_isolation": None})
@@ -135,6 +146,7 @@ def plan(host: Host, node: Data | None, failed: Data) -> Data:
         # No pod has come since the node was closed, and whatever the change spared is spared again.
         "service": {**back["service"], "taint": node is not None, "drain": False, "vacant": False},
         "in_force": host.taken,
+        "container_proof": failed["container_proof"] and way_back["proves"],
     }
 
 

@@ -16,7 +16,7 @@ def query(works: list[Data], disable: Data | list[str]) -> Data:
     return {
         "manager": works[0]["manager"],
         "names": sorted({name.partition("=")[0] for work in works for name in [*work["install"], *work["optional"]]}),
-        "install": [name for work in works for name in work["install"]],
+        "install": [name for work in works if not work.get("for_rollback") for name in work["install"]],
         "optional": [name for work in works for name in work["optional"]],
         "remove": [name for work in works for name in work["remove"]],
         "repositories": list({each["file"]: each for work in works for each in work["repositories"]}.values()),
@@ -45,7 +45,9 @@ def package_refusals(works: list[Data], found: Data) -> list[str]:
     for work in works:
         for package, remedy in work["install"].items():
             name, __, version = package.partition("=")
-            if not fnmatch.filter(found["versions"].get(name, []), version or "*"):
+            # What is installed today must be fetched again for a rollback.
+            offered = found["fetchable" if work.get("for_rollback") else "versions"].get(name, [])
+            if not fnmatch.filter(offered, version or "*"):
                 missing[remedy].append(f"{name} {version.rstrip('.-*')}".strip())
     errors = [
         FleetError(f"{manager} does not offer {', '.join(dict.fromkeys(names))}.{complaint}", remedy)

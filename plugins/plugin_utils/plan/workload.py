@@ -4,7 +4,6 @@ from ..classes import workloads
 from ..classes.base import NAMESPACE, NodeClass, Plugin, Site, main_container
 from ..cluster import nodes, objects, revisions
 from ..cluster.snapshot import Snapshot
-from ..config import manifests
 from ..values import Data, contains, dig, merged
 from . import isolation, volcano
 from .model import Disturbs, Host, Layer
@@ -16,10 +15,10 @@ def plugin(host: Host, layer: Layer, node_class: NodeClass, site: Site, wanted: 
     _refuse_misfits(host, layer, node_class, site)
     live = site.deployed(wanted.daemon_sets[0])
     extender = workloads.extender(site, node_class.extender) if node_class.extender else []
-    extender = [_with_requests(each, snapshot) for each in extender]
+    extender = [_with_requests(each, site, snapshot) for each in extender]
     shared = [] if host.vendor else _runtime_class(target)
     layer.data.update(
-        objects=[*shared, *extender, *(_with_requests(each, snapshot) for each in wanted.objects)],
+        objects=[*shared, *extender, *(_with_requests(each, site, snapshot) for each in wanted.objects)],
         absent=wanted.unwanted,
         extender=extender,
         daemon_sets=wanted.daemon_sets,
@@ -71,31 +70,44 @@ def plugin(host: Host, layer: Layer, node_class: NodeClass, site: Site, wanted: 
             if serves:
                 _rescale(host, layer, node_class, pod)
     if snapshot and host.joined and layer.steps:
-        _note_what_was(layer, site, wanted, [_live(snapshot, each) for each in (*differing, *unwanted)], pods)
+        changing = [(each, _live(snapshot, each)) for each in (*differing, *unwanted)]
+        whole_class = layer.data["class_wide"] or layer.data["isolation_begun"] or layer.has("rescale")
+        layer.data["before"] = {
+            **_what_was(site, wanted, changing, pods),
+            "class": node_class.name,
+            "whole_class": bool(whole_class),
+        }
 
 
-def _with_requests(wanted: Data, snapshot: Snapshot | None) -> Data:
+def _with_requests(wanted: Data, site: Site, snapshot: Snapshot | None) -> Data:
     """They are no reason to replace a plugin that serves, so a DaemonSet gets them with its next change."""
     if wanted["kind"] != "DaemonSet" or contains(_live(snapshot, wanted), wanted):
         return wanted
-    return merged(wanted, {"spec": {"template": {"spec": manifests.requesting(wanted["spec"]["template"]["spec"])}}})
+    pod = workloads.requesting(wanted["spec"]["template"]["spec"], site.fetch)
+    return merged(wanted, {"spec": {"template": {"spec": pod}}})
 
 
-def _note_what_was(layer: Layer, site: Site, wanted: Plugin, changing: list[Data | None], pods: list[Data]) -> None:
+def _what_was(site: Site, wanted: Plugin, changing: list[tuple[Data, Data | None]], pods: list[Data]) -> Data:
     """For a rollback. A run for other nodes may have changed a DaemonSet already, so the node's own pod counts."""
-    before = {objects.path_of(each): each for each in changing if each and each["kind"] != "Secret"}
+    before = {objects.path_of(each): live for each, live in changing if live and each["kind"] != "Secret"}
     ours = [each["metadata"]["name"] for each in wanted.objects if each["kind"] == "DaemonSet"]
     for name in ours:
         live, pod = site.deployed(name), nodes.pod_of(name, pods)
         template = live and pod and revisions.template_of(pod, live, site.fetch)
         if live and template and template != live["spec"]["template"]:
             before[objects.path_of(live)] = {**live, "spec": {**live["spec"], "template": template}}
-    layer.data["objects_before"] = list(map(objects.as_manifest, before.values()))
-    layer.data["created"] = [name for name in ours if not site.deployed(name)]
-    name = wanted.daemon_sets[0]
-    if wanted.chart and (digest := workloads.values_digest(site.deployed(name))):
-        release = {key: wanted.chart[key] for key in ("release", "namespace")}
-        layer.data["releases_before"] = [{**release, "daemon_set": name, "digest": digest}]
+    first = wanted.daemon_sets[0]
+    release = {"daemon_set": first, "digest": workloads.release_digest(site.deployed(first))}
+    charts = [wanted.chart] if wanted.chart and site.deployed(first) else []
+    return {
+        "objects": list(map(objects.as_manifest, before.values())),
+        "releases": [{**release, "release": each["release"], "namespace": each["namespace"]} for each in charts],
+        # These are new.
+        "daemon_sets": [name for name in ours if not site.deployed(name)],
+        "policies": [
+            objects.path_of(each) for each, live in changing if not live and "AdmissionPolicy" in each["kind"]
+        ],
+    }
 
 
 def _runtime_class(target: Target) -> list[Data]:
@@ -135,7 +147,7 @@ def _live(snapshot: Snapshot | None, wanted: Data) -> Data | None:
 def _has_values(daemon_set: Data | None, chart: Data) -> bool:
     pods = dig(daemon_set, "spec", "template", "metadata")
     labelled = "pod_labels" not in chart or dig(pods, "labels", workloads.PLUGIN_LABEL)
-    return bool(labelled and workloads.values_digest(daemon_set) == chart["digest"])
+    return bool(labelled and dig(pods, "annotations", workloads.DIGEST) == chart["digest"])
 
 
 def _refuse_misfits(host: Host, layer: Layer, node_class: NodeClass, site: Site) -> None:

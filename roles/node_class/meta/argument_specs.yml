@@ -5,7 +5,7 @@ argument_specs:
     description: Sets the labels of the node's class, with your own labels and taints.
     options:
       gpu_node_labels:
-        description: Your own labels for a GPU node. One that you take out of here is taken off the node.
+        description: Your own labels for a GPU node, with any number in quotes. One that you take out of here is taken off the node.
         type: dict
         default: {}
       gpu_node_taints:

@@ -1,4 +1,11 @@
 ---
-- name: Build the module on one host for all that are alike, which takes some minutes
+- name: Write the settings of DKMS
+  ansible.builtin.include_role:
+    name: gpufleet.k8s.internal_files
+  vars:
+    __gpu_files: "{{ (__gpu_driver.prebuild if __gpu_driver.prebuild is defined else __gpu_driver.trial).files }}"
+  when: __gpu_files | length > 0
+
+- name: Build the module, on one host for all that are alike, which takes some minutes
   gpufleet.k8s.internal_prebuild:
   register: __gpu_prebuilt

@@ -12,18 +12,18 @@
     __gpu_installer: "{{ __gpu_driver.installer }}"
   when: __gpu_driver.installer is defined and __gpu_driver.installer in __gpu_plan.installers and __gpu_readied is not defined
 
+- name: Build the module before the present driver is touched
+  ansible.builtin.include_tasks: prebuild.yml
+  when: >-
+    (__gpu_driver.prebuild is defined and __gpu_readied is not defined)
+    or (__gpu_driver.trial is defined and not (__gpu_driver.trial.ahead and __gpu_readied is defined))
+
 - name: Write our units and settings
   ansible.builtin.include_role:
     name: gpufleet.k8s.internal_files
   vars:
     __gpu_files: "{{ __gpu_driver.files }}"
   when: __gpu_driver.files is defined
-
-- name: Build the module before the present driver is touched
-  ansible.builtin.include_tasks: prebuild.yml
-  when: >-
-    (__gpu_driver.prebuild is defined and __gpu_readied is not defined)
-    or (__gpu_driver.trial is defined and not (__gpu_driver.trial.ahead and __gpu_readied is defined))
 
 - name: Build the module for kernels that lack it
   ansible.builtin.include_tasks: build.yml

@@ -117,3 +117,22 @@ def test_staging_fetches_under_the_plans_pins_and_writes_none_of_them(host):
     ]
     assert host.machine.read("/pins") == "new pin\ntheir pin\n"
     assert (host.machine.read("/etc/apt/preferences.d/ours"), host.path(OURS["file"]).exists()) == ("old pin\n", False)
+
+
+def test_a_version_that_only_dpkg_knows_can_not_be_fetched(host):
+    policy = """a:
+  Installed: 1-1
+  Candidate: 2-1
+  Version table:
+     2-1 500 (phased 10%)
+        500 https://repository.example/debian stable/main amd64 Packages
+ *** 1-1 100
+        100 /var/lib/dpkg/status
+     1:0.9 -1
+         -1 file:/srv/debs ./ Packages
+"""
+    host.program("apt-get")
+    host.program("apt-cache", prints=policy)
+    empty = {key: [] for key in ("install", "optional", "remove", "repositories")}
+    found = manager.offers(host.machine, {**empty, "manager": "apt", "names": ["a"], "disable": {}})
+    assert (found["versions"], found["fetchable"]) == ({"a": ["2-1", "1-1", "0.9"]}, {"a": ["2-1", "0.9"]})

@@ -56,7 +56,7 @@ def offering(works, but):
     wanted = [name.partition("=") for work in works for name in [*work["install"], *work["optional"]]]
     versions = {name: [version.replace("*", "1.1")] for name, __, version in wanted if but not in name}
     nothing = {key: [] for key in ("brings_kernel", "dependents", "displaced")}
-    return {"failed": False, "complaint": "", "versions": versions, **nothing}
+    return {"failed": False, "complaint": "", "versions": versions, "fetchable": {}, **nothing}
 
 
 def test_nothing_but_the_plans_own_packages_is_removed():
@@ -181,3 +181,14 @@ def test_isolation_changes_a_whole_class_or_none_of_it():
     hosts = [serving(name, {"gpu_toolkit_isolation": False, "gpu_allow_drain": True}) for name in "ab"]
     assert_refused(plan_fleet(hosts[:1], node("a"), node("b")), "b is not in this run")
     assert plan_fleet(hosts, node("a"), node("b"))["refusals"] == []
+
+
+def test_old_packages_that_are_installed_but_no_longer_on_offer_are_no_way_back():
+    variables = {"gpu_driver_version": "580.178.04", "gpu_driver_method": "nvidia"}
+    host = serving(variables=variables, driver__runfile=False, packages=installed(nvidia_open=f"{DRIVER}-1"))
+    works = plan(host)["needs_packages"]
+    found = {**offering(works, but="nothing")}
+    found["versions"]["nvidia-open"] = ["580.178.04-1", f"{DRIVER}-1"]
+    assert_refused({"refusals": supplies.package_refusals(works, found)}, DRIVER, "gpu_driver_rollback=false")
+    assert supplies.package_refusals(works, {**found, "fetchable": found["versions"]}) == []
+    assert DRIVER not in str(supplies.query(works, {})["install"])

@@ -5,11 +5,13 @@ from dataclasses import replace
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils import marks
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import rollback, toolkit
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan.driver import install, state
 
 from tests.unit.builders import (
     DRIVER,
     GPU,
     KERNEL,
+    WORKING_TOOLKIT,
     changed,
     cluster,
     daemon_set,
@@ -18,6 +20,7 @@ from tests.unit.builders import (
     installed,
     kernel_state,
     node,
+    our_record,
     plan,
     plugin_pod,
     serving,
@@ -47,9 +50,10 @@ def test_site_puts_a_driver_back_without_a_second_drain():
 
 
 def test_a_host_outside_a_cluster_has_a_way_back_too():
-    failed = host_plan(standalone(UPGRADE, **working_driver()))
+    failed = host_plan(standalone(UPGRADE, **working_driver(), **WORKING_TOOLKIT))
     back = rollback.plan(standalone(UPGRADE, **working_driver(NEW)), None, failed)
-    assert (back["nvidia_driver"]["version"], back["container_proof"], back["verify"]["steps"]) == (DRIVER, True, [])
+    assert (back["nvidia_driver"]["version"], back["container_proof"], back["verify"]["steps"]) == (DRIVER, False, [])
+    assert host_plan(serving(variables={**UPGRADE, **DRAIN}, kubelet__active=False))["job"]["rollback"]["proves"]
 
 
 def test_packages_that_were_not_ours_come_back_at_their_exact_versions():
@@ -82,7 +86,7 @@ def test_a_class_comes_back_with_its_labels_and_its_replicas_whatever_the_invent
     )
     assert back["node_class"]["labels"] == where.snapshot.nodes["gpu1"]["metadata"]["labels"]
     assert back["verify"]["resources"] == {"nvidia.com/gpu.shared": 3}
-    assert failed["job"]["rollback"]["created"] == ["gpufleet-mps-5", "gpufleet-mps-5-mps-control-daemon"]
+    assert failed["job"]["rollback"]["shared"]["daemon_sets"] == ["gpufleet-mps-5", "gpufleet-mps-5-mps-control-daemon"]
 
 
 def test_a_node_that_had_no_class_is_given_back_unless_it_never_served():
@@ -103,7 +107,7 @@ def with_revision(template, live):
 
 def test_the_template_that_comes_back_is_the_one_that_the_node_ran():
     old = daemon_set(gpu_device_plugin_image="old:1")["spec"]["template"]
-    (before,) = plan(serving(), with_revision(old, daemon_set()))["job"]["rollback"]["objects_before"]
+    (before,) = plan(serving(), with_revision(old, daemon_set()))["job"]["rollback"]["shared"]["objects"]
     assert (before["spec"]["template"], before["metadata"]["annotations"], "status" in before) == (old, {}, False)
 
 
@@ -142,3 +146,19 @@ def test_the_runtimes_file_is_named_and_its_text_is_not():
     result = plan(serving(config="version = 2\n# password\n"))
     assert result["job"]["rollback"]["files"] == {"containerd": ["/etc/containerd/config.toml"]}
     assert "password" not in str(changed(result, {"diff": []}))
+
+
+def test_a_driver_that_was_the_users_stays_theirs_and_ours_gets_its_record_back():
+    variables = {**UPGRADE, **DRAIN, "gpu_driver_method": "nvidia", "gpu_driver_takeover": True}
+    now = serving(variables=variables, own_files={install.PIN: "new", **our_record(DRIVER, NEW, method="nvidia")})
+    back = rollback.plan(now, out(), plan(serving(variables=variables)))
+    assert back["job"]["files"] == {"paths": [state.RECORD, install.PIN]}
+    back = rollback.plan(now, out(), plan(serving(variables=variables, own_files=our_record(DRIVER))))
+    assert back["nvidia_driver"]["files"][state.RECORD] == our_record(DRIVER)[state.RECORD]
+
+
+def test_a_limit_ranges_default_is_left_to_apply():
+    ranges = {"items": [{"spec": {"limits": [{"min": {"cpu": "10m"}, "defaultRequest": {"cpu": "10m"}}]}}]}
+    where = fresh(objects={"/api/v1/namespaces/kube-system/limitranges": ranges})
+    pod = plan(serving(), where)["device_plugin"]["objects"][-1]["spec"]["template"]["spec"]
+    assert pod["containers"][0]["resources"] == {"requests": {"memory": "0"}}

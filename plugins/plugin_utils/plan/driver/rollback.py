@@ -1,6 +1,6 @@
 """Works out the settings that would install a host's present driver again, and what must be at hand for that."""
 
-from ...values import Data
+from ...values import Data, dig
 from .. import compatibility
 from ..model import Host, Layer
 from . import choice, install, state
@@ -46,9 +46,27 @@ def require_supplies(host: Host, layer: Layer) -> None:
     install.source(host, needs, choice.Choice(old, choice.method_of(host), True, ""), kind)
     remedy = f"It is needed to put driver {old} back. Set gpu_driver_rollback=false to do without."
     layer.needs_packages += [
-        {**work, "install": dict.fromkeys(work["install"], remedy)} for work in needs.needs_packages
+        {**work, "install": dict.fromkeys(work["install"], remedy), "for_rollback": True}
+        for work in needs.needs_packages
     ]
     at_hand = [*host.facts["driver"]["staged"], layer.data.get("installer")]
     for need in needs.needs_files:
         if "dest" not in need or need["dest"] not in at_hand:
             layer.needs_files.append({**need, "variable": f"{need['variable']}. {remedy.rstrip('.')}"})
+
+
+def own_files(host: Host) -> dict[str, str | None]:
+    """Note the files that say whose the driver is, and which version apt is to keep."""
+    return {path: host.facts["own_files"].get(path) for path in (state.RECORD, install.PIN)}
+
+
+def restore_files(host: Host, layer: Layer, job: Layer, before: dict[str, str | None]) -> None:
+    """A driver that was the user's stays theirs, although it is we who install it again."""
+    for path, text in before.items():
+        if path == install.PIN and (layer.data.get("method") == "nvidia" or layer.has("fabric_packages")):
+            continue  # the install needs the one that it writes
+        layer.data.get("files", {}).pop(path, None)
+        if text is None:
+            job.add("files", f"remove {path}", files={"paths": [*dig(job.data, "files", "paths", default=[]), path]})
+        elif layer.write(host, path, text):
+            layer.add("record", f"put {path} back")

@@ -5,7 +5,7 @@ options:
     description: For C(switch_class.yml), the class to switch to.
     type: str
   gpu_driver_rollback:
-    description: Whether C(upgrade_driver.yml) puts the old driver back if the new one fails. Its files must be at hand.
+    description: Whether the old driver is put back if the new one fails. Its files must be at hand.
     type: bool
     default: true
   gpu_maintenance:
