@@ -36,14 +36,17 @@ def _build(package: Package, folder: Path) -> str:
     return f"{control}Filename: ./{deb.name}\nSize: {deb.stat().st_size}\nSHA256: {digest}\n"
 
 
-def publish(folder: Path, packages: list[Package], origin: str = "Origin: gpufleet-lab") -> None:
-    """Make folder a signed flat repository of the packages."""
+def publish(folder: Path, packages: list[Package], origin: str = "Origin: gpufleet-lab", suite: str = "") -> None:
+    """Make folder a signed repository of the packages: a flat one, or one with that suite and the component stable."""
     folder.mkdir(parents=True)
     index = "\n".join(_build(package, folder) for package in packages)
-    write(folder / "Packages", index)
+    name = "stable/binary-amd64/Packages" if suite else "Packages"
+    if suite:
+        folder, origin = folder / "dists" / suite, f"{origin}\nSuite: {suite}\nComponents: stable"
+    write(folder / name, index)
     release = (
         f"{origin}\nDate: {formatdate(usegmt=True)}\nArchitectures: amd64\n"
-        f"SHA256:\n {hashlib.sha256(index.encode()).hexdigest()} {len(index)} Packages\n"
+        f"SHA256:\n {hashlib.sha256(index.encode()).hexdigest()} {len(index)} {name}\n"
     )
     write(folder / "Release", release)
     write(folder / "InRelease", trust.clearsign(release))

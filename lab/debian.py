@@ -39,6 +39,9 @@ def _sources(suite: str, *, security: bool = False) -> list[str]:
 
 
 def _bootstrap(suite: str, root: Path, sources: list[str], *options: str) -> None:
+    # The mirror is this machine's, so its apt decides whether that may be a snapshot.
+    snapshot = run("apt-config", "dump", "Acquire::Check-Valid-Until").strip().rstrip(";")
+    options = (*options, f"--aptopt={snapshot}") if snapshot else options
     # In a mount namespace of its own, an interrupted build leaves nothing mounted.
     run("unshare", "--mount", "mmdebstrap", '--aptopt=Acquire::Languages "none"', *options, suite, root, *sources)
 
@@ -109,3 +112,13 @@ def etcd() -> Path:
     """Return an unpacked tree with Debian 13's etcd, as Debian 12's is too old for Kubernetes."""
     # An older Ubuntu's copy of Debian's keyring doesn't know Debian 13.
     return _unpacked("etcd", "trixie", "etcd-server", image_parts() / tools.DEBIAN_KEYRING.relative_to("/"))
+
+
+def containerd_2() -> Path:
+    """Return an unpacked tree with Debian unstable's containerd, which runs on Debian 12."""
+    return _unpacked("containerd", "sid", "containerd", image_parts() / tools.DEBIAN_KEYRING.relative_to("/"))
+
+
+def runc() -> Path:
+    """Return an unpacked tree with Debian 12's runc."""
+    return _unpacked("runc", SUITE, "runc", tools.DEBIAN_KEYRING)

@@ -1,5 +1,6 @@
 """What the mirror serves to every lab, in upstream's layout: installers and apt repositories."""
 
+import os
 import shlex
 import shutil
 from functools import partial
@@ -8,7 +9,7 @@ from pathlib import Path
 from lab import debian, layers, layout, programs, trust
 from lab.apt_repo import publish
 from lab.cache import cached
-from lab.packages import driver, headers, kubernetes, toolkit
+from lab.packages import containerd, driver, headers, kubernetes, toolkit
 from lab.standins import cuda, payload
 from lab.system import remove_tree, write
 
@@ -46,6 +47,12 @@ def _build(folder: Path) -> None:
     publish(folder / "toolkit/stable/deb/amd64", [*toolkit.packages(), toolkit.nvidia_docker2()])
     write(folder / "toolkit/gpgkey", trust.public_key())
     _publish_kubernetes(layout.KUBERNETES, folder)
+    # As upstream, a release that has ended keeps the expired copy of the key, and a newer one has it renewed.
+    ended = folder / kubernetes.channel().replace("kubernetes", "kubernetes-ended") / "deb"
+    shutil.copytree(folder / kubernetes.channel() / "deb", ended, copy_function=os.link)
+    write(ended / "Release.key", (trust.keys() / "expired.asc").read_text())
+    for mirror in ("kubernetes", "kubernetes-ended"):
+        write(folder / mirror / "core:/stable:/v1.37/deb/Release.key", trust.public_key())
 
 
 def _publish_kubernetes(release: str, folder: Path) -> None:
@@ -63,6 +70,16 @@ def build_kubernetes(release: str) -> Path:
     """Return the folder that holds an old release's packages."""
     inputs = (*_recipe(), programs.kubernetes(), programs.kubernetes(release))
     return cached(f"downloads-{release}", inputs, partial(_publish_kubernetes, release))
+
+
+def _build_docker(folder: Path) -> None:
+    publish(folder / "docker/linux/debian", [containerd.package(rpm=False)], "Origin: Docker", debian.SUITE)
+    write(folder / "docker/linux/debian/gpg", trust.public_key())
+
+
+def build_docker() -> Path:
+    """Return the folder that holds docker."""
+    return cached("downloads-docker", (*_recipe(), debian.runc(), debian.containerd_2()), _build_docker)
 
 
 def _build_cuda(folder: Path) -> None:

@@ -12,7 +12,7 @@ from lab import layout
 from lab.system import LabError
 
 FAULTS = {"audio-function", "swap", "nouveau", "nouveau-busy", "nova", "no-dkms", "secure-boot", "display", "no-reset"}
-FAULTS |= {"hmm", "wrong-result", "needs-reset"}
+FAULTS |= {"no-drm", "hmm", "wrong-result", "needs-reset"}
 # Each system, and its kernel.
 SYSTEMS = {"debian": layout.KERNEL, "rocky": layout.EL_KERNEL, "python36": layout.OLD_KERNEL}
 

@@ -31,7 +31,7 @@ hosts:
   volc1: {address: 10.213.77.16, cards: [T4]}
   cp2: {address: 10.213.77.17}
   cp3: {address: 10.213.77.18}
-  box: {address: 10.213.77.20, cards: [L4]}
+  box: {address: 10.213.77.20, cards: [L4], faults: [no-drm]}
   plain1: {address: 10.213.77.21}
   noheaders: {address: 10.213.77.22, cards: [T4], kernel: 6.1.0-0-custom}
   genuine: {address: 10.213.77.23, cards: [T4], kernel: debian}

@@ -45,9 +45,9 @@ def _build(release: str, folder: Path) -> None:
         store.image("library/debian:12.11-slim", [shell], Cmd=["sh"])
         commands = store.layer(_python_commands)
         store.image("library/python:3.12.11-slim-bookworm", [shell, iptables, python, commands], Cmd=["python3"])
-        store.image("flannel-io/flannel:v0.28.9", scripted, Entrypoint=["/opt/bin/flanneld"])
+        store.image("flannel-io/flannel:v0.29.0", scripted, Entrypoint=["/opt/bin/flanneld"])
         cni = store.layer(lambda root: write(root / "flannel", programs.launcher("flannel_cni"), 0o755))
-        store.image("flannel-io/flannel-cni-plugin:v1.9.1-flannel3", [shell, cni], Cmd=["sh"])
+        store.image("flannel-io/flannel-cni-plugin:v1.10.0-flannel1", [shell, cni], Cmd=["sh"])
 
 
 def build(release: str = layout.KUBERNETES) -> Path:

@@ -43,7 +43,7 @@ def up(names: list[str], *, fresh: bool, releases: list[str]) -> None:
     say("starting the lab: its hosts are containers, and their cards are simulated")
     tools.install()
     builders = {"host": debian.host_base, "keys": trust.keys, "images": images.build}
-    builders |= {"downloads": downloads.build, "cuda": downloads.build_cuda}
+    builders |= {"downloads": downloads.build, "cuda": downloads.build_cuda, "downloads-docker": downloads.build_docker}
     builders |= {"images-gpu": gpu_images.build, "downloads-addons": addons.build}
     for release in releases:
         builders[f"images-{release}"] = partial(images.build, release)

@@ -1,5 +1,6 @@
 """The lab's own keys: one that signs its repositories, and a CA for its registry."""
 
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,7 +35,11 @@ def _certificate(stem: Path, subject: str, extensions: list[str], *options: str 
 def _build(folder: Path) -> None:
     folder.chmod(0o700)
     with _gpg() as gpg:
-        run(*gpg, "--quick-generate-key", "gpufleet lab <lab@lab.test>", "rsa3072", "sign", "never")
+        user = "gpufleet lab <lab@lab.test>"
+        run(*gpg, "--faked-system-time=20200101T000000", "--quick-generate-key", user, "rsa3072", "sign", "1y")
+        write(folder / "expired.asc", run(*gpg, "--armor", "--export"))
+        fingerprint = re.findall(r"^fpr:+(\w+)", run(*gpg, "--with-colons", "--list-keys"), re.M)[0]
+        run(*gpg, "--quick-set-expire", fingerprint, "never")
         write(folder / "apt.asc", run(*gpg, "--armor", "--export"))
         write(folder / "apt.key", run(*gpg, "--armor", "--export-secret-keys"), 0o600)
     _certificate(folder / "ca", "gpufleet lab CA", ["basicConstraints=critical,CA:TRUE", "keyUsage=keyCertSign"])
@@ -48,7 +53,7 @@ def _build(folder: Path) -> None:
 
 
 def keys() -> Path:
-    """Return the folder with apt.asc, ca.crt, registry.crt and their private keys."""
+    """Return the folder with apt.asc, an expired copy of it, ca.crt, registry.crt and their private keys."""
     return cached("keys", (Path(__file__), layout.CONTROLLER, *layout.PROXIED_NAMES), _build)
 
 

@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[1]
 ROLES = ("preflight", "nvidia_driver", "cuda", "container_toolkit", "container_runtime", "node_class", "kubeadm")
 INTRODUCTION = """# Variables
 
-`make docs` writes this page from the argument specs of the roles and classes, the one source of types and defaults.
+`make docs` writes this page from the argument specs of the roles and classes, and from `meta/pins.yml`.
 
 Set them in the inventory, in a play or with `-e`. Text works for any type (`"false"`, `"3"`, `a,b`, `k=v`), and an
 empty value is the same as none. Quote versions in YAML: `550.90` would be read as `550.9`, and is refused. A `gpu_`
@@ -34,6 +34,7 @@ def _markdown(text: str) -> str:
 def _variables(specs: Specs) -> str:
     listed: set[str] = set()
     lines = [INTRODUCTION]
+    pinned = yaml.safe_load((ROOT / "meta/pins.yml").read_bytes())["variables"]
     for role in dict.fromkeys([*ROLES, *specs]):
         options = {name: option for name, option in specs[role]["options"].items() if name not in listed}
         listed.update(options)
@@ -42,7 +43,7 @@ def _variables(specs: Specs) -> str:
         lines += [f"## `{role}`", "", _markdown(specs[role]["description"]), ""]
         lines += ["| Variable | Default | Meaning |", "|---|---|---|"]
         for name, option in options.items():
-            default = option.get("default")
+            default = pinned.get(name, option.get("default"))
             shown = "" if default is None else f"`{default if isinstance(default, str) else json.dumps(default)}`"
             lines.append(f"| `{name}` | {shown} | {_markdown(option['description'])} |")
         lines.append("")

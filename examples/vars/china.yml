@@ -13,6 +13,6 @@ gpu_kubeadm_cluster_config:
 
 # A third party runs these. Naming the plugin's image also moves a plugin that is already deployed to it.
 gpu_device_plugin_image: nvcr.m.daocloud.io/nvidia/k8s-device-plugin:v0.20.0
-gpu_kubeadm_flannel_image: ghcr.m.daocloud.io/flannel-io/flannel:v0.28.9
-gpu_kubeadm_flannel_cni_image: ghcr.m.daocloud.io/flannel-io/flannel-cni-plugin:v1.9.1-flannel3
+gpu_kubeadm_flannel_image: ghcr.m.daocloud.io/flannel-io/flannel:v0.29.0
+gpu_kubeadm_flannel_cni_image: ghcr.m.daocloud.io/flannel-io/flannel-cni-plugin:v1.10.0-flannel1
 gpu_proof_image: docker.m.daocloud.io/library/python:3.12.11-slim-bookworm

@@ -1,11 +1,11 @@
-"""What Rocky Linux 9, EPEL and Docker's repository offer. The programs in them are Debian's."""
+"""What Rocky Linux 9 and EPEL offer. The programs in them are Debian's."""
 
 from pathlib import Path
 
 from lab import layout
 from lab.packages import Files, Package, headers
 
-KERNELS = (layout.EL_KERNEL, "5.14.0-570.58.1.el9_6.x86_64")
+NEWER_KERNEL = "5.14.0-611.5.1.el9_7.x86_64"
 # What the packages here bring, and a bare host therefore lacks.
 OPTIONAL = ("usr/bin/gcc", "usr/bin/cc", "usr/bin/make", "usr/sbin/tc")
 KMOD = Package("kmod", "28-10.el9")
@@ -84,8 +84,13 @@ def base(debian: Path) -> list[Package]:
         Package("elfutils-libelf-devel", "0.192-6.el9"),
         Package("container-selinux", "2.235.0-2.el9"),
         KMOD,
-        *(package for release in KERNELS for package in _kernel(release)),
+        *_kernel(NEWER_KERNEL),
     ]
+
+
+def vault() -> list[Package]:
+    """Return what has left the distribution's own repository: the packages of the kernel that a host runs."""
+    return _kernel(layout.EL_KERNEL)
 
 
 def dkms(parts: Path) -> Package:
@@ -98,23 +103,4 @@ def dkms(parts: Path) -> Package:
         "gcc, make, kmod, elfutils-libelf-devel, (kernel-devel-matched if kernel-core)",
         files,
         postinst="mkdir -p /var/lib/dkms /etc/dkms/framework.conf.d",
-    )
-
-
-def containerd(parts: Path) -> Package:
-    """Return containerd.io, which comes with CRI off and starts nothing."""
-    files: Files = {
-        **{f"usr/bin/{name}": parts / "usr/bin" / name for name in ("containerd", "containerd-shim-runc-v2", "ctr")},
-        "usr/bin/runc": parts / "usr/sbin/runc",
-        "usr/lib/systemd/system/containerd.service": (parts / "lib/systemd/system/containerd.service").read_text(),
-        "etc/containerd/config.toml": 'disabled_plugins = ["cri"]\n\n#root = "/var/lib/containerd"\n',
-    }
-    return Package(
-        "containerd.io",
-        "1.6.20-3.1.el9",
-        "container-selinux, libseccomp, systemd",
-        files,
-        postinst="systemctl daemon-reload",
-        provides="containerd, runc",
-        conflicts="containerd, runc",
     )

@@ -5,7 +5,7 @@ import json
 from lab import programs
 from lab.packages import Files, Package
 
-RELEASES = ("1.20.0", "1.19.1")
+RELEASES = ("1.20.2", "1.20.0", "1.19.1")
 DAEMON_JSON = {"runtimes": {"nvidia": {"path": "nvidia-container-runtime", "runtimeArgs": []}}}
 
 

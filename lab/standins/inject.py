@@ -91,10 +91,14 @@ def _inject(bundle: Path) -> None:
     if computes(spec) and kernel.CUDA_LIBRARY.exists():
         mounts[str(kernel.CUDA_LIBRARY)] = kernel.CUDA_LIBRARY.resolve()
         mounts[CUDA_DRIVER] = write_program(bundle / "cuda-driver", "cuda_calls")
-    # As with NVIDIA's hook, the devices are mounts too, by which a host can tell that a container has them.
-    mounts |= {path: path for path in ("/dev/nvidiactl", *(f"/dev/nvidia{card['minor']}" for card in view["cards"]))}
-    if view["uvm"]:
-        mounts["/dev/nvidia-uvm"] = "/dev/nvidia-uvm"
+    library = kernel.LIBRARY.resolve()
+    mounts[str(library)] = library
+    # As in the runtime's default mode, the devices are no mounts. Each is /dev/null under another name.
+    devices = ["/dev/nvidiactl", *(f"/dev/nvidia{card['minor']}" for card in view["cards"])]
+    devices += ["/dev/nvidia-uvm"] * view["uvm"]
+    listed = spec["linux"]["devices"] = spec["linux"].get("devices") or []
+    for path in sorted(set(devices) - {each["path"] for each in listed}):
+        listed.append({"path": path, "type": "c", "major": 1, "minor": 3, "fileMode": 0o666})
     for target, source in mounts.items():
         options = ["bind", "ro", "private"]
         spec["mounts"].append({"destination": target, "source": str(source), "type": "bind", "options": options})

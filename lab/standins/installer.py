@@ -165,6 +165,8 @@ def _build(version: str, args: argparse.Namespace, release: str, folder: Path) -
     if not _run("make", "-C", folder, f"KERNEL_UNAME={release}", "modules"):
         raise InstallError('An error occurred while performing the step: "Building kernel modules".')
     keys = (args.module_signing_secret_key, args.module_signing_public_key)
+    if kernel.has_fault("no-drm") and not (args.skip_module_load or args.kernel_name):
+        raise InstallError("Unable to load the kernel module 'nvidia-drm.ko'.")
     for module in folder.glob("*.ko"):
         if all(keys):
             if not _run(f"{headers}/scripts/sign-file", "sha256", *keys, module):

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from lab import debian, layers, layout, programs, rpm_repo, trust
 from lab.cache import cached
-from lab.packages import enterprise, kubernetes, toolkit
+from lab.packages import containerd, enterprise, kubernetes, toolkit
 from lab.system import link, write
 
 TOOLS = """\
 apt-get update
 apt-get install --yes --no-install-recommends dnf rpm createrepo-c gpg gpg-agent firewalld nftables
 cd /mnt
-apt-get download dkms containerd runc
+apt-get download dkms
 for deb in *.deb; do dpkg -x "$deb" parts; rm "$deb"; done
 apt-get clean
 mkdir -p /etc/rpm
@@ -64,8 +64,9 @@ def _build_repositories(folder: Path) -> None:
     parts, nvidia = _tools() / "parts", "toolkit/stable/rpm/x86_64"
     contents = {
         "rocky/9/BaseOS/x86_64/os": enterprise.base(debian.host_base() / "root"),
+        "rocky-vault/9.6/AppStream/x86_64/os": enterprise.vault(),
         "epel/9/Everything/x86_64": [enterprise.dkms(parts)],
-        "docker/linux/centos/9/x86_64/stable": [enterprise.containerd(parts)],
+        "docker/linux/centos/9/x86_64/stable": [containerd.package(rpm=True)],
         f"{kubernetes.channel()}/rpm": kubernetes.packages(rpm=True),
         nvidia: toolkit.packages(),
     }
@@ -77,7 +78,7 @@ def _build_repositories(folder: Path) -> None:
 
 def repositories() -> Path:
     """Return the folder with every rpm repository, as the mirror serves it."""
-    return cached("rpms", (*_recipe(), programs.kubernetes()), _build_repositories)
+    return cached("rpms", (*_recipe(), programs.kubernetes(), debian.containerd_2()), _build_repositories)
 
 
 def _build_disguise(folder: Path) -> None:

@@ -41,7 +41,11 @@ class ActionModule(FleetAction):
         deadline = time.monotonic() + self.settings["proof_timeout"]
         if "restart" in self.plan["kubeadm"]["steps"]:
             proof.await_heartbeat(api, name, deadline)
-        proof.await_node(api, name, {**dict.fromkeys(earlier, 0), **resources}, plan.get("daemon_sets", []), deadline)
+        daemon_sets = plan.get("daemon_sets", [])
+        if proving and len(daemon_sets) > 1:
+            proof.await_node(api, name, {}, daemon_sets, deadline)
+            plugins.follow_helper(api, name, daemon_sets)
+        proof.await_node(api, name, {**dict.fromkeys(earlier, 0), **resources}, daemon_sets, deadline)
         if node_class:
             self._await_placement(api, node or {}, node_class, cards[health.maker(node_class.vendor)], deadline)
         result: Data = {}

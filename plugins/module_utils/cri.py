@@ -57,7 +57,7 @@ def _status(path: str, api: str) -> bytes:
 
 
 def loaded_runtimes(path: str) -> Optional[Facts]:
-    """Return the default runtime and each runtime's cgroup switch, or None if CRI does not answer."""
+    """Return the default runtime and each runtime's cgroup switch and program, or None if CRI does not answer."""
     try:
         answer = _status(path, "v1") or _status(path, "v1alpha2")
     except OSError:
@@ -66,14 +66,21 @@ def loaded_runtimes(path: str) -> Optional[Facts]:
     if not entry:
         return None
     config = json.JSONDecoder().raw_decode(answer[entry.end() :].decode("utf-8", "replace"))[0]["containerd"]
+    runtimes = config.get("runtimes") or {}
+    options = {
+        name: {key.lower(): value for key, value in (runtime.get("options") or {}).items() if value}
+        for name, runtime in runtimes.items()
+    }
     return {
         "default": config["defaultRuntimeName"],
-        "systemd_cgroup": {
-            name: {key.lower(): value for key, value in (runtime.get("options") or {}).items()}.get("systemdcgroup")
-            is True
-            for name, runtime in (config.get("runtimes") or {}).items()
-        },
+        "systemd_cgroup": {name: each.get("systemdcgroup") is True for name, each in options.items()},
+        "programs": {name: _program(runtimes[name], each) for name, each in options.items()},
     }
+
+
+def _program(runtime: Facts, options: Facts) -> str:
+    named = options.get("binaryname") or options.get("runtime")
+    return str(named or runtime.get("runtimeEngine") or runtime.get("runtimePath") or "")
 
 
 def shortfall(loaded: Optional[Facts], expected: Facts) -> str:

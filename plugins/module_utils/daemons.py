@@ -46,6 +46,7 @@ def _docker(path: str) -> Optional[Facts]:
     return info and {
         "default": info["DefaultRuntime"],
         "names": sorted(info["Runtimes"]),
+        "programs": {name: each.get("path", "") for name, each in info["Runtimes"].items()},
         "cgroup_driver": info["CgroupDriver"],
         "running": info["ContainersRunning"],
     }
@@ -56,8 +57,13 @@ def _crio(path: str) -> Optional[Facts]:
     values = dict(re.findall(r'^\s*(default_runtime|cgroup_manager) = "(.*)"', config, re.M))
     if not values:
         return None
-    names = re.findall(r'^\s*\[crio\.runtime\.runtimes\."?([\w-]+)"?\]', config, re.M)
-    return {"default": values["default_runtime"], "names": names, "cgroup_driver": values["cgroup_manager"]}
+    tables = re.findall(r'^\s*\[crio\.runtime\.runtimes\."?([\w-]+)"?\]((?:\n(?!\s*\[).*)*)', config, re.M)
+    return {
+        "default": values["default_runtime"],
+        "names": [name for name, __ in tables],
+        "programs": {name: "".join(re.findall(r'^\s*runtime_path = "(.*)"', body, re.M)) for name, body in tables},
+        "cgroup_driver": values["cgroup_manager"],
+    }
 
 
 def loaded(machine: Machine, runtime: str) -> Optional[Facts]:

@@ -116,6 +116,20 @@ def _by_cuda_release(check: Check) -> Check:
     return lambda table: {minor(_cuda_release(release)): check(value) for release, value in table.items()}
 
 
+_driver_version = _version(r"(\d{3}\.\d{2,3}(?:\.\d{2})?)", "580.178.04", whole_fraction=3)
+
+
+def _pci_addresses(values: list[str]) -> list[str]:
+    """lspci leaves the domain out, and nvidia-smi writes it with eight digits."""
+    found = []
+    for value in values:
+        match = re.fullmatch(r"(?:(?:0000)?([0-9a-f]{4}):)?([0-9a-f]{2}:[0-9a-f]{2}\.[0-7])", value.strip().lower())
+        if not match:
+            raise FleetError(f"has {value!r}, which is no PCI address.", 'Write it in quotes, like "0000:3b:00.0".')
+        found.append(f"{match[1] or '0000'}:{match[2]}")
+    return found
+
+
 def _url_or_path(value: Any) -> str:
     return _url(value) if "://" in str(value) else str(value)
 
@@ -197,7 +211,10 @@ _BY_NAME: dict[str, Check] = {
     "gpu_no_proxy": _words(r"[\w.:/*\[\]-]+", "host, domain or range"),
     "gpu_kubeadm_selinux": _choice(["permissive", "keep"]),
     "gpu_kubeadm_pod_network": _choice(["flannel", "none"]),
-    "gpu_driver_version": _version(r"(\d{3}\.\d{2,3}(?:\.\d{2})?)", "580.178.04", whole_fraction=3),
+    "gpu_driver_version": _driver_version,
+    "gpu_driver_checksums": lambda table: {_driver_version(key): _checksum(value) for key, value in table.items()},
+    "gpu_ignore_cards": _pci_addresses,
+    "gpu_containerd_source": _choice(["distribution", "docker"]),
     "gpu_cuda_version": _cuda_release,
     "gpu_toolkit_version": _version(r"(\d+\.\d+\.\d+)(?:-1)?", "1.20.0"),
     "gpu_kubeadm_version": _version(r"(1\.\d+\.\d+)(?:-[\d.]+)?", "1.34.3"),

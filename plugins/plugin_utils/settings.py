@@ -1,4 +1,4 @@
-"""Turns a host's variables into typed settings. The argument specs are the one source of types and defaults."""
+"""Turns a host's variables into typed settings. Types and defaults come from the argument specs and the pins."""
 
 import functools
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from . import checks
+from . import checks, pins
 from .errors import FleetError
 from .values import Data, plain
 
@@ -31,8 +31,11 @@ def specs() -> dict[str, Data]:
     }
 
 
+@functools.cache
 def options() -> dict[str, Data]:
-    return {name: spec for owner in specs().values() for name, spec in owner.get("options", {}).items()}
+    """Return each variable's spec. The default of a version or an image is its pin."""
+    found = {name: spec for owner in specs().values() for name, spec in owner.get("options", {}).items()}
+    return found | {name: {**found[name], "default": pin} for name, pin in pins.read()["variables"].items()}
 
 
 def read(lookup: Callable[[str], Any]) -> tuple[Data, list[str]]:

@@ -8,7 +8,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.config import kubeadm
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.mirroring import images
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import runtime, target
 
-from lab import programs
+from lab import layout, programs
 from lab.system import run
 from tests.unit.builders import bare
 
@@ -18,7 +18,7 @@ OWN = {"dns": {"imageRepository": "m/dns", "imageTag": "v9"}, "etcd": {"local": 
 
 @pytest.mark.parametrize("variables", [{}, {"gpu_image_registry": "m:5000/k"}, {"gpu_kubeadm_cluster_config": OWN}])
 def test_kubeadm_agrees(variables, tmp_path):
-    host = bare(variables={**variables, "gpu_kubeadm_pod_network": "none"})
+    host = bare(variables={**variables, "gpu_kubeadm_pod_network": "none", "gpu_kubeadm_version": layout.KUBERNETES})
     new = target.new([host.name], [host.name], {host.name: host}, {})
     config = {"apiVersion": "kubeadm.k8s.io/v1beta4", "kind": "ClusterConfiguration"}
     path = tmp_path / "kubeadm.yaml"

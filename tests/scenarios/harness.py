@@ -296,6 +296,7 @@ class Fleet:
         playbook = f"playbooks/{playbook}.yml" if str(playbook).isidentifier() and playbook else playbook
         command = [self.python, "-m", "ansible", "playbook", "-i", self.folder / "hosts.ini"]
         environment = {**os.environ, **self.environment, **(env or {})}
+        variables = {"gpu_containerd_source": "distribution", **variables}  # molecule has containerd 2, and these 1.6
         log = self.folder / f"run-{next(self._numbers):03}.log"
         with log.open("w") as stream:
             process = subprocess.Popen(

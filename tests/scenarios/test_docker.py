@@ -35,7 +35,7 @@ def cards_seen(options):
 def test_check_mode_shows_the_plan_although_apt_is_broken(fleet):
     shell("gpu1", PAST)
     shell("gpu1", "! apt-get update")
-    fleet.servers("gpu1 gpu_toolkit_version=1.20.0", "gpu2", "plain1")
+    fleet.servers("gpu1 gpu_toolkit_version=1.20.2", "gpu2", "plain1")
     fleet.changes_nothing(HOSTS, "--check", "--diff").says(
         "nvidia-docker.list and comment out an entry", "remove nvidia-docker2 but keep daemon.json", "and reload docker"
     )

@@ -21,6 +21,8 @@ def test_it_joins_and_serves(fleet):
     ]
     for lasting in ("", "--permanent"):
         assert "10250/tcp" in shell("el1", f"firewall-cmd {lasting} --list-ports")
+    assert "vault" in shell("el1", "dnf --quiet list installed kernel-devel")
+    assert node["status"]["nodeInfo"]["containerRuntimeVersion"].startswith("containerd://2.")
     assert "RSA/" in shell("el1", "rpm --query --info kubelet")
     assert shell("el1", "rpm --query kernel-core") == "kernel-core-" + shell("el1", "uname -r")
 
@@ -31,7 +33,7 @@ def test_a_second_run_changes_nothing(fleet):
 
 def test_an_update_of_the_system_does_not_move_the_toolkit(fleet):
     outcome = fleet.succeeds("--limit", "el1", gpu_toolkit_version="1.19.1", gpu_allow_drain=True)
-    outcome.says("replacing 1.20.0", COMPUTED)
+    outcome.says("replacing 1.20.2", COMPUTED)
     offered = shell("el1", "dnf --quiet check-update", check=False)
     assert "kernel-core" in offered
     assert "nvidia" not in offered

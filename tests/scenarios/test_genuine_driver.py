@@ -18,8 +18,6 @@ def test_dkms_has_the_module_and_a_card_that_is_not_there_fails_the_run(fleet):
     outcome = fleet.inventory("", "genuine").fails(
         playbook=fleet.playbook("genuine", "gpufleet.k8s.nvidia_driver"),
         gpu_driver_version="550.163.01",
-        # A container can't load a module.
-        gpu_driver_extra_args=["--skip-module-load"],
     )
     kernel = shell("genuine", "uname -r").strip()
     assert f"nvidia/550.163.01, {kernel}, x86_64: installed" in shell("genuine", "dkms status")

@@ -1,6 +1,6 @@
 """Bad input on bare hosts stops the run before any change, with the cause and the remedy."""
 
-from tests.scenarios.harness import shell
+from tests.scenarios.harness import SETTINGS, shell
 
 HOSTS = ("cp1", "gpu1", "gpu2", "gpu4", "noheaders", "plain1")
 
@@ -39,6 +39,14 @@ def test_a_version_that_the_repository_lacks(fleet):
         "Check gpu_toolkit_version",
         "cp1: apt does not offer kubeadm 1.34.99",
     )
+
+
+def test_a_release_whose_copy_of_the_key_has_expired(fleet):
+    mirror = SETTINGS["gpu_kubeadm_mirror"] + "-ended"
+    fleet.inventory("cp1").succeeds("--check", gpu_kubeadm_mirror=mirror).says("install kubeadm")
+    expired = f"{mirror}/core:/stable:/v1.34/deb/Release.key"
+    outcome = fleet.refuses(["cp1"], gpu_kubeadm_mirror=mirror, gpu_kubeadm_key_url=expired)
+    outcome.says("EXPKEYSIG", "Set gpu_kubeadm_key_url")
 
 
 def test_an_installer_on_the_controller_is_checked_too(fleet):

@@ -76,6 +76,7 @@ def card(device=T4, driver=""):
     return {
         "address": "0000:3b:00.0",
         "lost": False,
+        "vga": False,
         "device": device,
         "driver": driver,
         "model": cards.model(device, ""),
@@ -90,6 +91,7 @@ def other_card(vendor, driver, **changes):
 
 def gpu(memory=15360, mig=False, **changes):
     sound = {"uuid": "GPU-1", "bus_id": "01", "compute_mode": "Default", "needs_reset": False}
+    sound |= {"name": "Tesla T4", "virtual": False, "has_mig": True}
     return {**sound, "memory_mib": memory, "mig": mig, **changes}
 
 
@@ -101,8 +103,8 @@ def holder(place, name="python", unit=""):
     return {"pid": 4242, "name": name, "place": place, "pod": "uid-1" if place == "pod" else "", "unit": unit}
 
 
-def kernel_state(module="", headers=True, compiler=""):
-    return {"headers": headers, "compiler": compiler, "module": module}
+def kernel_state(module="", headers=True, compiler="", missing_modules=()):
+    return {"headers": headers, "compiler": compiler, "module": module, "missing_modules": list(missing_modules)}
 
 
 def dkms(*modules, error="", leftovers=()):
@@ -136,9 +138,9 @@ def system(family, release, kernel=KERNEL):
     }
 
 
-def _daemon(config):
+def _daemon(program, config):
     absent = {"version": "", "unit": "not-found", "active": False, "enabled": True, "loaded": None, "proxied": False}
-    return {**absent, "config": config, "takes_along": []}
+    return {**absent, "program": program, "config": config, "takes_along": []}
 
 
 def running(name, version, loaded):
@@ -164,6 +166,9 @@ def _bare_facts(name):
             "name": "Debian 12",
             "family": ["debian"],
             "release": "12",
+            "base": "",
+            "debian_version": "",
+            "memory_settings": {"init_on_alloc": "1", "memhp_default_state": "offline"},
             "selinux_enforcing": False,
             "cgroup_version": 2,
             "signed_modules_only": False,
@@ -177,6 +182,7 @@ def _bare_facts(name):
         "packages": {},
         "driver": {
             "loaded": "",
+            "root": "",
             "on_disk": "",
             "library": "",
             "module_type": "",
@@ -200,12 +206,12 @@ def _bare_facts(name):
         "signing": {},
         "scheduler": None,
         "kubectl_plugins": [],
-        "toolkit": {"version": "", "runtime": "", "ctk": "", "linked": False, "cdi": {}},
+        "toolkit": {"version": "", "runtime": "", "ctk": "", "linked": False, "cdi": {}, "has_cdi_devices": False},
         "cuda": {"releases": [], "link": "", "default": "", "is_folder": False, "free_gib": 100},
         "runtime": {
-            "containerd": _daemon(CONFIG),
-            "docker": {**_daemon(DAEMON_JSON), "flags": []},
-            "cri-o": _daemon("/etc/crio/crio.conf"),
+            "containerd": _daemon("containerd", CONFIG),
+            "docker": {**_daemon("dockerd", DAEMON_JSON), "flags": []},
+            "cri-o": _daemon("crio", "/etc/crio/crio.conf"),
             "sockets": [],
             "debian_cni_plugins": False,
             "flannel": False,
@@ -213,6 +219,7 @@ def _bare_facts(name):
         },
         "kubelet": {
             "joined": False,
+            "distribution": "",
             "active": False,
             "enabled": False,
             "flags": {},

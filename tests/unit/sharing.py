@@ -19,6 +19,7 @@ from tests.unit.builders import (
     plugin_pod,
     proven_with,
     serving,
+    working_driver,
 )
 
 OWN_VOLCANO = {"gpu_volcano_plugin_image": "registry.example/volcano_plugin:1"}
@@ -34,6 +35,7 @@ def sharing(node_class, variables=None, memory=(15360,), device=T4, name="gpu1",
     """A host that has joined, with a working driver."""
     cards = {"cards": [card(device, "nvidia")] * len(memory), "driver__smi__gpus": list(map(gpu, memory))}
     cards |= {"toolkit_config": ""} if node_class in ("gpushare", "volcano") else {}
+    cards = {**working_driver("470.256.02"), **cards} if node_class == "gpu_manager" else cards
     return serving(name, {"gpu_class": node_class, **IMAGES, **(variables or {})}, **{**cards, **facts})
 
 

@@ -30,11 +30,11 @@ def test_each_thing_has_its_place_upstream_and_on_the_mirror():
     assert sources(listed, "files")[f"http://m/d/{INSTALLER}"] == f"https://us.download.nvidia.com/tesla/{INSTALLER}"
     assert any("/12.8.1/local_installers/" in url for url in sources(listed, "files"))
     assert {
-        "m:5000/k/coredns:v1.12.1": "registry.k8s.io/coredns/coredns:v1.12.1",
-        "m:5000/k/pause:3.10.1": "registry.k8s.io/pause:3.10.1",
+        "m:5000/k/coredns:v1.14.2": "registry.k8s.io/coredns/coredns:v1.14.2",
+        "m:5000/k/pause:3.10.2": "registry.k8s.io/pause:3.10.2",
         "m:5000/k/library/python:3.12.11-slim-bookworm": "docker.io/library/python:3.12.11-slim-bookworm",
         "m:5000/k/nvidia/k8s-device-plugin:v0.20.0": "nvcr.io/nvidia/k8s-device-plugin:v0.20.0",
-        "m:5000/k/flannel-io/flannel:v0.28.9": "ghcr.io/flannel-io/flannel:v0.28.9",
+        "m:5000/k/flannel-io/flannel:v0.29.0": "ghcr.io/flannel-io/flannel:v0.29.0",
     }.items() <= sources(listed, "images").items()
     assert "libnvidia-container/stable/deb/$(ARCH)  ->  http://m/t/stable/deb/$(ARCH)\n" in render.text(listed)
 
@@ -43,7 +43,8 @@ def test_each_thing_has_its_place_upstream_and_on_the_mirror():
 def test_all_that_the_plan_needs_is_listed(facts):
     host = bare(variables={"gpu_cuda_toolkits": "12.8.1"}, **facts)
     planned, listed = builders.plan(host), listing.gather([host], cluster())
-    assert {need["url"] for need in planned["needs_files"]} == set(sources(listed, "files"))
+    keys = {each.get("renewed_key_url") for work in planned["needs_packages"] for each in work["repositories"]} - {None}
+    assert {need["url"] for need in planned["needs_files"]} | keys == set(sources(listed, "files"))
     assert {name for work in planned["needs_packages"] for name in [*work["install"], *work["optional"]]} == packages(
         listed
     )
@@ -64,7 +65,7 @@ def test_what_was_adopted_is_not_listed():
 def test_servers_with_no_cluster_list_no_kubernetes():
     listed = listing.gather([standalone(), standalone(cards=[])], None)
     assert list(sources(listed, "images")) == ["docker.io/library/python:3.12.11-slim-bookworm"]
-    assert "containerd" in packages(listed)
+    assert "containerd.io=2.*" in packages(listed)
 
 
 def test_the_users_own_have_no_upstream_and_show_no_secret():

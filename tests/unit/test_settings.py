@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils import settings
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils import pins, settings
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.errors import FleetError
 
 from tests.unit.builders import settings_of
@@ -167,7 +167,10 @@ def test_each_default_passes_its_own_check():
 @pytest.mark.parametrize("role", settings.specs())
 def test_option_is_the_same_in_every_role(role):
     own = settings.specs()[role]["options"]
-    assert own == {name: settings.options()[name] for name in own}
+    pinned = {name: {"default": pin} for name, pin in pins.read()["variables"].items()}
+    assert {name: pinned.get(name, {}) | spec for name, spec in own.items()} == {
+        name: settings.options()[name] for name in own
+    }
     assert all(name.startswith("gpu_") for name in own)
 
 

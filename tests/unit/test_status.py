@@ -140,7 +140,7 @@ def test_names_with_markup_or_escapes_stay_text():
     stuck = [{"name": name, "class": "gpushare", "fields": ["spec.os"]}]
     status = {
         "time": "now",
-        "cluster": {"version": "1", "unread": name, "drift": [], "stuck_pods": stuck},
+        "cluster": {"version": "1", "unread": name, "drift": [], "warnings": [], "stuck_pods": stuck},
         "nodes": [result],
     }
     page = Page(render.html(status))

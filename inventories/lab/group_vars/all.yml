@@ -11,6 +11,7 @@ gpu_kubeadm_mirror: http://10.213.77.1:8780/kubernetes
 gpu_cuda_mirror: http://10.213.77.1:8780/cuda
 gpu_epel_mirror: http://10.213.77.1:8780/epel
 gpu_docker_mirror: http://10.213.77.1:8780/docker
+gpu_rocky_vault_mirror: http://10.213.77.1:8780/rocky-vault
 gpu_image_registry: 10.213.77.1:8743
 gpu_helm_program: /run/gpufleet-lab/helm
 gpu_volcano_chart: http://10.213.77.1:8780/charts
@@ -19,6 +20,19 @@ gpu_device_plugin_chart: http://10.213.77.1:8780/charts
 gpu_gpushare_inspect_url: http://10.213.77.1:8780/tools/kubectl-inspect-gpushare
 gpu_manager_plugin_image: 10.213.77.1:8743/tkestack/gpu-manager:lab
 gpu_manager_admission_image: 10.213.77.1:8743/tkestack/gpu-admission:lab
+
+# The newest release that the lab can get.
+gpu_kubeadm_version: 1.34.3
+
+# The installers are stand-ins, which the checksums of NVIDIA's files would turn away.
+gpu_driver_checksums:
+  "580.178.04": c6efb7bb52328881c6e32d43383ef4301f3a89ca8bc9e4b53f28766f3481bdcc
+  "570.211.01": 31a4f53701e298520ed4341664f8d70b50ab5515ff43d623f514d35c76742f80
+  "470.256.02": aad2aa7ba8f47f52e2286f407c332cee8ad41f8d0bebf3540854cbc7df342134
+gpu_cuda_checksums:
+  "12.4.1": f3e9acab0fd603ce5e07877f5469b36185d24db7ace9c82e69c0053c36f24b91
+  "12.8.1": 295f05ac605af5a794fd6ccc8a8a3c77a7db2f5ca0542c279306e0f186f529c7
+  "13.0.2": 74c1d372e68511910fe8753736f82f0da09ae6f0dc130a0af450cb51ce79da14
 
 # The hosts lack CAP_SYS_RESOURCE, so nothing on them can lower its OOM score.
 gpu_containerd_cri_options:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from lab.standins import nvml
+from lab.standins import mig, nvml
 from lab.standins.cluster import extender, kubelet, process
 
 
@@ -18,6 +18,8 @@ def main(_words: list[str]) -> str | None:
     ):
         return "no kubelet socket"
     cards = nvml.view()["cards"]
+    if any(map(mig.devices, cards)) and not process.is_privileged():
+        return "Cannot perform the requested operation because of insufficient permissions"
     kubelet.hold(cards)
     lines = [f"# resources: {os.getenv('NVIDIA_RESOURCE_NAMES', '')}"]
     lines += [f'DCGM_FI_DEV_FB_FREE{{UUID="{card["uuid"]}"}} {card["memory"]}' for card in cards]

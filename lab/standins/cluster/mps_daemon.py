@@ -20,7 +20,9 @@ SHM = MPS / "shm"
 def _mount_shm() -> str | None:
     if SHM.is_mount() and subprocess.run(["umount", SHM], check=False).returncode:
         return f"error unmounting {SHM}"
-    SHM.mkdir(parents=True, exist_ok=True)
+    if SHM.exists():
+        SHM.rmdir()  # as upstream does, so that whoever had mounted it keeps a deleted folder
+    SHM.mkdir(parents=True)
     options = "rw,nosuid,nodev,noexec,relatime,size=50%"
     if subprocess.run(["mount", "-t", "tmpfs", "-o", options, "shm", SHM], check=False).returncode:
         return f"error mounting {SHM} as tmpfs"

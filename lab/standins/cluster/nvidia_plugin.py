@@ -1,6 +1,5 @@
 """NVIDIA's device plugin: whole cards, their MIG devices, or replicas of them under time-slicing or MPS."""
 
-import os
 import socket
 import threading
 from functools import partial
@@ -59,13 +58,14 @@ def _grant(flags: Object, sharing: Sharing, devices: dict[str, Object], wanted: 
 def _check_daemon(sharing: Sharing) -> None:
     if sharing.mps:
         with socket.socket(socket.AF_UNIX) as control:
-            if control.connect_ex(str(MPS / sharing.pipes / "control")):
+            # The real check goes through the daemon's shared memory.
+            if control.connect_ex(str(MPS / sharing.pipes / "control")) or not (MPS / "shm").samefile("/dev/shm"):
                 raise ConnectionError("error waiting for MPS daemon: error checking MPS daemon health")
         process.log("MPS daemon is healthy")
 
 
 def _serve_mig(flags: Object, sharing: Sharing, parts: list[Object]) -> str | None:
-    if not os.getenv("NVIDIA_MIG_MONITOR_DEVICES") or not process.is_admin():
+    if not process.is_privileged():  # the runtime's default mode ignores NVIDIA_MIG_MONITOR_DEVICES
         return "error building MIG device map: error getting MIG profile: Insufficient Permissions"
     devices = {each["uuid"]: each for each in parts}
     plugins = [

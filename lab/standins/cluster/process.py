@@ -23,9 +23,9 @@ def log(message: object) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def is_admin() -> bool:
-    """Tell whether the process has CAP_SYS_ADMIN."""
-    return bool(int(Path("/proc/self/status").read_text().partition("CapEff:")[2].split()[0], 16) >> 21 & 1)
+def is_privileged() -> bool:
+    """Tell whether the container is privileged, by a capability that nothing else gives it: CAP_SYS_PTRACE."""
+    return bool(int(Path("/proc/self/status").read_text().partition("CapEff:")[2].split()[0], 16) >> 19 & 1)
 
 
 def exit_on_sigterm() -> None:

@@ -10,18 +10,18 @@ PAST_MPS = "/nonexistent"
 
 _SYSTEM_NOT_READY = 802  # until Fabric Manager has trained the links
 _PROGRAM = """
-import ctypes, os
+import ctypes, os, sys
 os.environ.pop("CUDA_VISIBLE_DEVICES", None)
 os.environ["CUDA_MPS_PIPE_DIRECTORY"] = {!r}
-cuda, name = ctypes.CDLL("libcuda.so.1"), ctypes.c_char_p()
+cuda, name = ctypes.CDLL(sys.argv[1]), ctypes.c_char_p()
 code = cuda.cuInit(0)
 cuda.cuGetErrorName(code, ctypes.byref(name))
 print(code, (name.value or b"").decode())
 """.format(PAST_MPS)
 
 
-def _attempt(machine: Machine, timeout: int) -> Facts:
-    result = machine.run([sys.executable, "-c", _PROGRAM], timeout=timeout)
+def _attempt(machine: Machine, timeout: int, library: str) -> Facts:
+    result = machine.run([sys.executable, "-c", _PROGRAM, library], timeout=timeout)
     code, __, name = result.out.strip().partition(" ")
     if code.isdigit():
         return {"function": "cuInit", "code": int(code), "name": name}
@@ -31,11 +31,15 @@ def _attempt(machine: Machine, timeout: int) -> Facts:
     return {"unanswered": result.tail(1).replace(sys.executable, "it") or "it ended with {}".format(result.rc)}
 
 
-def start(machine: Machine, timeout: int, patience: int) -> Facts:
+def start(machine: Machine, timeout: int, patience: int, driver_root: str = "") -> Facts:
     """Return cuInit's `code` and its `name`; or why the library is `unloadable`, or the question `unanswered`."""
     deadline = time.monotonic() + patience
+    places = [
+        driver_root + "/usr/{}/libcuda.so.1".format(each) for each in ("lib/*64-linux-gnu", "lib64") if driver_root
+    ]
+    library = next((machine.root + path for place in places for path in machine.glob(place)), "libcuda.so.1")
     while True:
-        outcome = _attempt(machine, timeout)
+        outcome = _attempt(machine, timeout, library)
         if outcome.get("code") != _SYSTEM_NOT_READY or time.monotonic() >= deadline:
             return outcome
         time.sleep(2)

@@ -39,7 +39,7 @@ def _cuda(machine: Machine, driver: Facts, timeout: int, how: Optional[str]) -> 
     """Without nvidia_uvm, cuInit would load it. Observing must change nothing, so only `start` goes that far."""
     if how == "skip" or driver["smi"]["error"] or (how != "start" and "nvidia_uvm" not in driver["modules"]):
         return None
-    return starting.start(machine, timeout, _FABRIC_SECONDS if how == "start" else 0)
+    return starting.start(machine, timeout, _FABRIC_SECONDS if how == "start" else 0, driver["root"])
 
 
 def secrets(machine: Machine, found: Facts, ask: Facts) -> Facts:

@@ -6,20 +6,22 @@ import re
 from typing import List
 
 from .. import cards
-from ..machine import Facts, Machine
+from ..machine import NOT_FOUND, TIMED_OUT, Facts, Machine, Result
 from ..prebuilt import source
 from . import kernels, users
 from .kernels import DRIVER_VERSION as _VERSION
 
+CONTAINER_ROOT = "/run/nvidia/driver"  # where the GPU Operator's driver container shows its files
 RIVAL_MODULES = ("nouveau", "nova_drm", "nova", "nova_core")
 
-_NVIDIA = "0x10de"
-_GPU_CLASSES = ("0x0300", "0x0302")
+_NVIDIA, _MELLANOX = "0x10de", "0x15b3"
+_VGA, _HEADLESS = "0x0300", "0x0302"
 # AMD's and Intel's. AMD's cards without an output call themselves accelerators.
 _OTHER_CLASSES = {"0x1002": ("0x03", "0x12"), "0x8086": ("0x03",)}
 _NVSWITCHES = ("0x1af1", "0x22a3")
 # In the order in which they can be unloaded.
-_MODULES = ("nvidia_peermem", "nvidia_drm", "nvidia_modeset", "nvidia_uvm", "nvidia")
+_MODULES = ("nvidia_fs", "nvidia_peermem", "nvidia_drm", "nvidia_modeset", "nvidia_uvm", "nvidia")
+_NOT_RUNNABLE = 126  # chroot's exit code
 _NONE_FOUND = 6  # nvidia-smi's exit code
 _VIRTUAL = re.compile(r"-\d+[ABCQ](ME)?$")  # a vGPU is named after its profile, such as A10-24Q
 _NOT_LOADED = {"gpus": [], "error": "the nvidia module is not loaded"}
@@ -28,6 +30,7 @@ _NOT_LOADED = {"gpus": [], "error": "the nvidia module is not loaded"}
 def pci(machine: Machine) -> Facts:
     found: List[Facts] = []
     others: List[Facts] = []
+    bridges: List[str] = []
     switches = 0
     for folder in machine.glob("/sys/bus/pci/devices/*"):
         vendor = machine.read(folder + "/vendor").strip()
@@ -41,20 +44,27 @@ def pci(machine: Machine) -> Facts:
                     partition=_partition(machine, folder),
                 )
             )
+        bridges += [folder] * (vendor == _MELLANOX)
         if vendor != _NVIDIA:
             continue
         device = machine.read(folder + "/device").strip()
         switches += device in _NVSWITCHES
-        if machine.read(folder + "/class")[:6] in _GPU_CLASSES:
-            found.append(_card(machine, folder))
+        kind = machine.read(folder + "/class")[:6]
+        if kind in (_VGA, _HEADLESS):
+            found.append(dict(_card(machine, folder), vga=kind == _VGA))
     pci_ids = machine.read("/usr/share/misc/pci.ids") or machine.read("/usr/share/hwdata/pci.ids") if found else ""
     for card in found:
         card.update(model=cards.model(card["device"], pci_ids), architecture=cards.architecture(card["device"]))
-    # On Blackwell boards the switches are not on the PCI bus, but behind InfiniBand bridges that carry this mark.
-    bridges = machine.glob("/sys/class/infiniband/*/device/vpd")
     blackwell = any(card["architecture"] == "Blackwell" for card in found)
-    managed = blackwell and any("SW_MNG" in machine.read(path) for path in bridges)
+    managed = blackwell and any(_manages_switches(machine, folder) for folder in bridges)
     return {"cards": found, "other_cards": others, "nvswitches": switches, "switch_bridges": managed}
+
+
+def _manages_switches(machine: Machine, folder: str) -> bool:
+    """On Blackwell boards the switches are not on the PCI bus, but behind ConnectX bridges that carry this mark."""
+    with contextlib.suppress(OSError):  # many adapters fail the read
+        return "SW_MNG" in machine.read(folder + "/vpd")
+    return False
 
 
 def _card(machine: Machine, folder: str) -> Facts:
@@ -85,6 +95,17 @@ def loaded_version(machine: Machine) -> str:
     return found.group(1) if found else ""
 
 
+def root(machine: Machine) -> str:
+    """Return where the driver's programs and libraries lie, if that is a container's tree and not the host's."""
+    contained = machine.exists(CONTAINER_ROOT + "/usr/bin/nvidia-smi") and not machine.which("nvidia-smi")
+    return CONTAINER_ROOT if contained else ""
+
+
+def _nvidia_smi(machine: Machine, words: List[str], timeout: int) -> Result:
+    tree = root(machine)
+    return machine.run([*(["chroot", tree] if tree else []), "nvidia-smi", *words], timeout=timeout)
+
+
 def driver(machine: Machine, kernel: str, smi_timeout: int) -> Facts:
     loaded = loaded_version(machine)
     given = users.containers(machine) if loaded else []
@@ -93,6 +114,7 @@ def driver(machine: Machine, kernel: str, smi_timeout: int) -> Facts:
     licence = kernels.module_field(machine, kernel, "license") if states[kernel]["module"] else ""
     return {
         "loaded": loaded,
+        "root": root(machine),
         "on_disk": states[kernel]["module"],
         "library": _library(machine),
         "module_type": licence and ("open" if "GPL" in licence else "proprietary"),
@@ -106,7 +128,7 @@ def driver(machine: Machine, kernel: str, smi_timeout: int) -> Facts:
         "next_boot": next_boot,
         "initramfs_tool": next((tool for tool in ("update-initramfs", "dracut") if machine.which(tool)), ""),
         "modules": [name for name in _MODULES if machine.exists("/sys/module/" + name)],
-        # Other people's modules that keep the driver loaded, such as gdrdrv and nvidia_fs.
+        # Other people's modules that keep the driver loaded, such as gdrdrv.
         "riders": sorted(set(map(os.path.basename, machine.glob("/sys/module/nvidia/holders/*"))) - set(_MODULES)),
         "rivals": {
             name: int(machine.read("/sys/module/{}/refcnt".format(name)) or 0)
@@ -132,14 +154,16 @@ def smi(machine: Machine, version: str, timeout: int) -> Facts:
         fields.append("mig.mode.current")
     fields += ["compute_mode", "pstate", "temperature.gpu"]  # a card that needs a reset says so in the last two
     query = ["--query-gpu=" + ",".join(fields), "--format=csv,noheader,nounits"]
-    result = machine.run(["nvidia-smi", *query], timeout=timeout)
+    result = _nvidia_smi(machine, query, timeout)
+    if result.rc in (_NOT_RUNNABLE, NOT_FOUND) and root(machine):  # which says nothing of the driver
+        return {"gpus": [], "error": "", "unasked": True}
     rows = [dict(zip(fields, map(str.strip, line.split(",")))) for line in result.out.splitlines()]
     gpus = [_gpu(row) for row in rows if "pci.bus_id" in row and row["uuid"].startswith("GPU-")]
     error = " ".join(result.tail(3).split()) or "it exited with {}".format(result.rc) if result.rc else ""
     if any(gpu["mig"] for gpu in gpus):
         _add_instances(machine, gpus, timeout)
-    unlicensed = _unlicensed(machine, timeout) if any(_VIRTUAL.search(gpu["name"]) for gpu in gpus) else ""
-    return {"gpus": gpus, "error": error, "unlicensed": unlicensed}
+    unlicensed = _unlicensed(machine, timeout) if any(gpu["virtual"] for gpu in gpus) else ""
+    return {"gpus": gpus, "error": error, "unlicensed": unlicensed, "timed_out": result.rc == TIMED_OUT}
 
 
 def _gpu(row: Facts) -> Facts:
@@ -150,6 +174,8 @@ def _gpu(row: Facts) -> Facts:
         "memory_mib": int(row["memory.total"]) if row["memory.total"].isdigit() else 0,
         "bus_id": row["pci.bus_id"],
         "mig": row.get("mig.mode.current") == "Enabled",
+        "has_mig": row.get("mig.mode.current") in ("Enabled", "Disabled"),
+        "virtual": bool(_VIRTUAL.search(row["name"])),
         "compute_mode": row.get("compute_mode", ""),
         "needs_reset": any("requires reset" in cell for cell in row.values()),
     }
@@ -157,13 +183,13 @@ def _gpu(row: Facts) -> Facts:
 
 def _unlicensed(machine: Machine, timeout: int) -> str:
     """Only the whole report has a vGPU's licence, and that is slow."""
-    status = re.search(r"License Status\s*: (Unlicensed.*)", machine.run(["nvidia-smi", "-q"], timeout=timeout).out)
+    status = re.search(r"License Status\s*: (Unlicensed.*)", _nvidia_smi(machine, ["-q"], timeout).out)
     return status.group(1).strip() if status else ""
 
 
 def _add_instances(machine: Machine, gpus: List[Facts], timeout: int) -> None:
     """Name each card's GPU `instances`, and the `devices` that compute instances make of them; or why `unread`."""
-    table, cards_and_devices = (machine.run(["nvidia-smi", *ask], timeout=timeout) for ask in (["mig", "-lgi"], ["-L"]))
+    table, cards_and_devices = (_nvidia_smi(machine, ask, timeout) for ask in (["mig", "-lgi"], ["-L"]))
     listing = re.split(r"^GPU \d+:", cards_and_devices.out, flags=re.M)
     failed = [each for each, fine in ((table, (0, _NONE_FOUND)), (cards_and_devices, (0,))) if each.rc not in fine]
     for index, gpu in enumerate(gpus):

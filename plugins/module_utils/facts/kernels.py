@@ -2,26 +2,32 @@
 
 import os
 import re
-from typing import Optional
+from typing import List, Optional
 
 from ..machine import NOT_FOUND, Facts, Machine
+from . import grub
 
 DRIVER_VERSION = r"\d{3}\.\d+(?:\.\d+)?"
 
-_GRUB = "/boot/grub/grub"
+# Kernels' own modules that a node may need, and that distributions put in a package of their own.
+_EXTRA_MODULES = ("br_netfilter", "drm_kms_helper", "ib_umad", "mlx5_ib")
 
 
 def next_boot(machine: Machine, running: str) -> str:
     """Name the kernel that boots next: the one that grubby or GRUB's default entry names, or else the newest."""
     installed = [path.partition("vmlinuz-")[2] for path in machine.glob("/boot/vmlinuz-[1-9]*")]
     chosen = machine.run(["grubby", "--default-kernel"]).out.strip().partition("vmlinuz-")[2]
-    entry = "".join(re.findall(r"""^\s*set default=["']?(?!\$\{next_entry)(.*)""", machine.read(_GRUB + ".cfg"), re.M))
-    if "saved_entry" in entry:
-        entry = "".join(re.findall("^saved_entry=(.*)", machine.read(_GRUB + "env"), re.M))
-    named = [kernel for kernel in installed if kernel == chosen] or [kernel for kernel in installed if kernel in entry]
-    if named:
-        return max(named, key=len)
+    chosen = chosen or grub.default_kernel(machine, installed)
+    if chosen in installed:
+        return chosen
     return max([running, *installed], key=lambda kernel: [int(part) for part in re.findall(r"\d+", kernel)])
+
+
+def _missing_modules(machine: Machine, release: str) -> List[str]:
+    """An old modinfo does not find those that are built in."""
+    unknown = re.findall(r"Module (\w+) not found", machine.run(["modinfo", "-n", *_EXTRA_MODULES, "-k", release]).err)
+    built_in = machine.read("/lib/modules/{}/modules.builtin".format(release)).replace("-", "_")
+    return [name for name in unknown if "/{}.ko".format(name) not in built_in]
 
 
 def module_field(machine: Machine, kernel: str, field: str) -> str:
@@ -39,6 +45,7 @@ def kernel(machine: Machine, release: str) -> Facts:
         "headers": machine.exists("/lib/modules/{}/build".format(release)),
         "compiler": compiler.group(1) if compiler else "",
         "module": module_field(machine, release, "version"),
+        "missing_modules": _missing_modules(machine, release),
     }
 
 

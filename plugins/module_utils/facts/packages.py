@@ -10,7 +10,7 @@ from ..machine import Facts, Machine
 _RELEVANT = re.compile(
     r".*nvidia.*|cuda-drivers.*|libcuda.*|libnv(cuvid|optix).*|kube(adm|let|ctl)|docker.*|linux-headers-[a-z].*"
     r"|dkms|gcc(-\d+)?|make|kmod|zstd|libc6-dev|libelf-dev|glibc-devel|elfutils-libelf-devel|libxml2"
-    r"|nvlsm|infiniband-diags"
+    r"|nvlsm|infiniband-diags|runc|containerd\.io|linux-modules-extra-[a-z].*"
 )
 
 

@@ -30,6 +30,9 @@ def runtimes(machine: Machine) -> Facts:
 
 
 def _daemon(machine: Machine, name: str, program: str, service: str, config: str) -> Tuple[Facts, List[str]]:
+    if not machine.which(program) and machine.exists(daemons.SOCKETS[name]):  # a binary install is often on no PATH
+        started = re.search(r"path=(\S+/{}) ".format(program), machine.unit(service + ".service").get("ExecStart", ""))
+        program = started.group(1) if started else program
     version = re.search(r"\sv?(\d+\.\d+\.\d+)", machine.run([program, "--version"]).out)
     unit = machine.unit(service + ".service") if version else {}
     process = "/proc/{}/".format(unit.get("MainPID", "0"))
@@ -41,6 +44,7 @@ def _daemon(machine: Machine, name: str, program: str, service: str, config: str
     active = unit.get("ActiveState") == "active"
     facts = {
         "version": version.group(1) if version else "",
+        "program": program,
         "unit": unit.get("LoadState", "not-found"),
         "active": active,
         "enabled": unit.get("UnitFileState") != "disabled",

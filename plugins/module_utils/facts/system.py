@@ -12,6 +12,7 @@ SYSCTLS = ("net.ipv4.ip_forward", "net.bridge.bridge-nf-call-iptables", "net.bri
 SERVICES = (
     "nvidia-persistenced",
     "nvidia-fabricmanager",
+    "nvidia-imex",
     "gpufleet-dev-char",
     "gpufleet-layout",
     "display-manager",
@@ -36,7 +37,7 @@ _SECURE_BOOT = "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e
 
 
 def system(machine: Machine) -> Facts:
-    release = dict(re.findall(r"""^(\w+)=["']?(.*?)["']?$""", machine.read("/etc/os-release"), re.M))
+    release = dict(re.findall(r"""^(\w+)=["']?(.*?)["']?\s*$""", machine.read("/etc/os-release"), re.M))
     uname = os.uname()
     return {
         "hostname": uname.nodename,
@@ -45,6 +46,13 @@ def system(machine: Machine) -> Facts:
         "name": release.get("PRETTY_NAME", "an unknown system"),
         "family": (release.get("ID", "") + " " + release.get("ID_LIKE", "")).split(),
         "release": release.get("VERSION_ID", ""),
+        # What a derivative says of the release that it is built on.
+        "base": release.get("UBUNTU_CODENAME")
+        or release.get("DEBIAN_CODENAME")
+        or release.get("PLATFORM_ID", "").partition(":")[2]
+        or release.get("VERSION_CODENAME", ""),
+        "debian_version": machine.read("/etc/debian_version").strip(),
+        "memory_settings": _memory_settings(machine, uname.release),
         "selinux_enforcing": machine.run(["getenforce"]).out.strip() == "Enforcing",
         "cgroup_version": 2 if machine.exists("/sys/fs/cgroup/cgroup.controllers") else 1,
         # An EFI variable is four bytes of attributes, then its value.
@@ -56,6 +64,17 @@ def system(machine: Machine) -> Facts:
             "overlay": "overlay" in machine.read("/proc/filesystems").split(),
             "br_netfilter": machine.exists("/proc/sys/net/bridge"),
         },
+    }
+
+
+def _memory_settings(machine: Machine, kernel: str) -> Facts:
+    """Return what is in force for two kernel parameters that matter where a card's memory joins the system's."""
+    given = re.findall(r"(?:^|\s)init[_-]on[_-]alloc=(\w+)", machine.read("/proc/cmdline"))
+    by_default = "CONFIG_INIT_ON_ALLOC_DEFAULT_ON=y" in machine.read("/boot/config-" + kernel)
+    zeroes = given[-1].lower() not in ("0", "n", "no", "off") if given else by_default
+    return {
+        "init_on_alloc": str(int(zeroes)),
+        "memhp_default_state": machine.read("/sys/devices/system/memory/auto_online_blocks").strip(),
     }
 
 

@@ -21,13 +21,20 @@ def container_toolkit(machine: Machine) -> Facts:
         "ctk": machine.which("nvidia-ctk"),
         "linked": bool(machine.link("/dev/char/195:255")),  # nvidiactl
         "cdi": _cdi_specs(machine),
+        # A device plugin and the GPU Operator write specs of kinds of their own.
+        "has_cdi_devices": any("nvidia.com/gpu" in machine.read(path) for path in _cdi_files(machine)),
     }
+
+
+def _cdi_files(machine: Machine) -> List[str]:
+    paths = machine.glob("/etc/cdi/*") + machine.glob("/var/run/cdi/*")
+    return [path for path in paths if path.endswith((".yaml", ".json"))]
 
 
 def _cdi_specs(machine: Machine) -> Facts:
     specs = {}
-    for path in machine.glob("/etc/cdi/*") + machine.glob("/var/run/cdi/*"):
-        text = machine.read(path) if path.endswith((".yaml", ".json")) else ""
+    for path in _cdi_files(machine):
+        text = machine.read(path)
         driver = re.search(r"lib(?:cuda|nvidia-ml)\.so\.({})".format(DRIVER_VERSION), text)
         schema = re.search(r"""cdiVersion["']?:\s*["']?([\d.]+)""", text)
         if driver and re.search(r"""kind["']?:\s*["']?nvidia\.com/gpu\b""", text):

@@ -13,7 +13,12 @@ from . import apt, files, rpm
 
 
 def _with_keys(repositories: List[Facts]) -> List[Facts]:
-    return [dict(each, **downloads.key(each["key_url"])) if each["key_url"] else each for each in repositories]
+    return [dict(each, **_key(each)) if each["key_url"] else each for each in repositories]
+
+
+def _key(repository: Facts) -> Facts:
+    renewed = downloads.key(repository["renewed_key_url"]) if "renewed_key_url" in repository else {}
+    return renewed if "BEGIN PGP" in renewed.get("key_text", "") else downloads.key(repository["key_url"])
 
 
 def offers(machine: Machine, query: Facts) -> Facts:

@@ -30,6 +30,7 @@ class Site:
     cri_socket: str
     cgroup_driver: str
     cgroup_version: int
+    kubelet_root: str
     labels: dict[str, str]  # the node's, today
     deployed: Callable[[str], Data | None]  # a DaemonSet of ours, by its name
     offering: Callable[[str], str | None]  # a node that has had this resource, if any has
@@ -212,6 +213,9 @@ class NodeClass:
     pods_need_plugin: bool = False  # running pods suffer when the plugin's pods are replaced
     suits_runtime_class: bool = False  # its pods may name the runtime, so that nvidia need not be the default
     shares_contexts: bool = False  # each pod on a card has a CUDA context of its own
+    needs_cri_v1alpha2: bool = False  # which containerd 2 lacks
+    skips_dgx_display: bool = False  # its plugin passes over the display card of a DGX Station
+    last_driver_branch: int | None = None  # of those that a bare host may get
     isolated_by_policy: bool = False  # its plugin needs the toolkit to honour NVIDIA_VISIBLE_DEVICES
     old_images: OldImages | None = None
 

@@ -12,4 +12,5 @@ CLASS = NodeClass(
     registers=(_RESOURCE,),
     plugin=lambda site: nvidia_plugin.plugin(site, "exclusive"),
     suits_runtime_class=True,
+    skips_dgx_display=True,
 )

@@ -14,6 +14,7 @@ _BLOCK_MIB = 256
 _EXTENDER = "gpufleet-gpu-admission"
 _PORT = 3456
 _LAST_CUDA = "11.5.1"
+_FIRST_BROKEN_BRANCH = 530  # by its users' reports, which have nvidia-smi failing in pods from 510 on
 _HOME = "/etc/gpu-manager"
 _FOLDERS = {folder: f"{_HOME}/{folder}" for folder in ("vdriver", "vm", "checkpoint", "log")}
 _INSTEAD = "Use gpu_class=mps, which enforces shares too, or time_slicing."
@@ -39,6 +40,8 @@ def _misfits(site: Site) -> list[FleetError]:
     cuda = site.settings["cuda_version"]
     if cuda and numbers(cuda) > numbers(_LAST_CUDA):
         found.append(f"GPU-Manager shares cards only up to CUDA {_LAST_CUDA}, and gpu_cuda_version is {cuda}.")
+    if numbers(site.driver) >= (_FIRST_BROKEN_BRANCH,):
+        found.append(f"GPU-Manager's libcuda fails from driver {_FIRST_BROKEN_BRANCH} on, and this is {site.driver}.")
     too_new = [card["model"] for card in site.cards if card["architecture"] in ("Ada", "Hopper", "Blackwell")]
     if too_new:
         found.append(f"GPU-Manager shares cards only up to CUDA {_LAST_CUDA}, which is too old for the {too_new[0]}.")
@@ -114,6 +117,8 @@ CLASS = NodeClass(
         verbs={"nodes": ["list", "watch"], "pods": ["list", "watch", "patch"]},
     ),
     default_runtime="runc",
+    last_driver_branch=470,
+    needs_cri_v1alpha2=True,
     proof=Proof(
         lambda settings: {_CORE: 10, _MEMORY: PROOF_MIB // _BLOCK_MIB}, lambda settings, memory, request: PROOF_MIB
     ),

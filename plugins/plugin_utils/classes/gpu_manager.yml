@@ -4,8 +4,6 @@ options:
   gpu_manager_plugin_image:
     description: GPU-Manager. The default does not suit containerd under the systemd cgroup driver.
     type: str
-    default: docker.io/tkestack/gpu-manager:v1.1.5
   gpu_manager_admission_image:
     description: Its scheduler extender, gpu-admission, as its maintainer published it.
     type: str
-    default: docker.io/thomassong/gpu-admission:47d56ae9

@@ -8,7 +8,6 @@ options:
   gpu_hami_version:
     description: The chart's version. The default never replaces one that is installed.
     type: str
-    default: 2.10.0
   gpu_hami_shares:
     description: The most containers on one card. The default never replaces a number that is deployed.
     type: int

@@ -4,4 +4,3 @@ options:
   gpu_intel_plugin_image:
     description: Intel's GPU plugin. The default never replaces the image of one that is deployed.
     type: str
-    default: docker.io/intel/intel-gpu-plugin:0.36.0

@@ -1,21 +1,27 @@
 """NVIDIA's dcgm-exporter. It selects the class's label as the plugin does, and so is parked whenever that is."""
 
+import posixpath
 from dataclasses import replace
 
 from ..config import manifests
 from ..errors import FleetError
+from ..values import digest
 from . import workloads
 from .base import NAMESPACE, NodeClass, Plugin, Site
 
-_LABEL = {"gpufleet/metrics": "true"}
+_LABEL = "gpufleet/metrics"
 _PORT = 9400
 _POD_RESOURCES = "/var/lib/kubelet/pod-resources"
 
 
 def beside(plugin: Plugin, node_class: NodeClass, site: Site) -> Plugin:
-    if node_class.vendor or not site.kept("metrics", _LABEL.items() <= site.labels.items()):
+    if node_class.vendor or not site.kept("metrics", _LABEL in site.labels):
         return plugin
-    name, by_default = workloads.name_of(node_class.name, "metrics"), node_class.default_runtime == "nvidia"
+    # Nodes whose kubelet keeps its data elsewhere need a DaemonSet of their own.
+    sockets = posixpath.normpath(f"{site.kubelet_root}/pod-resources")
+    place = "" if sockets == _POD_RESOURCES else digest(sockets)[:8]
+    name, label = workloads.name_of(node_class.name, f"metrics-{place}".rstrip("-")), {_LABEL: place or "true"}
+    by_default = node_class.default_runtime == "nvidia"
     if not by_default and site.runtime == "docker":
         raise FleetError(
             f"Under Docker, a node of the {node_class.name} class can't give dcgm-exporter the nvidia runtime.",
@@ -31,14 +37,14 @@ def beside(plugin: Plugin, node_class: NodeClass, site: Site) -> Plugin:
         "env": [manifests.NODE_NAME, *env, *workloads.ALL_CARDS],
         "ports": [{"name": "metrics", "containerPort": _PORT}],
         "readinessProbe": {"httpGet": {"path": "/health", "port": _PORT}, "periodSeconds": 3},
-        "securityContext": {**manifests.ADMIN, "runAsUser": 0},
+        "securityContext": {**(manifests.PRIVILEGED if node_class.layout else manifests.ADMIN), "runAsUser": 0},
         "volumeMounts": [{**mount, "readOnly": True} for mount in manifests.mounts(pods=_POD_RESOURCES)],
     }
     pod = {
         **({} if by_default else {"runtimeClassName": workloads.RUNTIME_CLASS}),
         "automountServiceAccountToken": False,
         "containers": [container],
-        "volumes": [manifests.host_path("pods", _POD_RESOURCES, "Directory")],
+        "volumes": [manifests.host_path("pods", sockets, "Directory")],
     }
     spec = {
         "clusterIP": "None",
@@ -47,11 +53,11 @@ def beside(plugin: Plugin, node_class: NodeClass, site: Site) -> Plugin:
     }
     service = manifests.resource("v1", "Service", name, NAMESPACE, spec=spec)
     service["metadata"]["labels"] = {"app.kubernetes.io/name": "dcgm-exporter"}
-    objects = [service, workloads.plugin(site, name, {**workloads.selector(node_class.name), **_LABEL}, pod)]
+    objects = [service, workloads.plugin(site, name, {**workloads.selector(node_class.name), **label}, pod)]
     return replace(
         plugin,
         daemon_sets=[*plugin.daemon_sets, name],
         bystanders=[name],
         objects=[*plugin.objects, *objects],
-        labels={**plugin.labels, **_LABEL},
+        labels={**plugin.labels, **label},
     )

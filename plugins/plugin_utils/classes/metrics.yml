@@ -7,4 +7,3 @@ options:
   gpu_metrics_image:
     description: The exporter. The default never replaces the image of one that is deployed.
     type: str
-    default: nvcr.io/nvidia/k8s/dcgm-exporter:4.5.3-4.8.2-distroless

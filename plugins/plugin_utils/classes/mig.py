@@ -64,6 +64,8 @@ def _changes(settings: Data, cards: list[Data], gpus: list[Data]) -> Commands:
     listed, commands = {gpu["bus_id"].lower()[-12:]: gpu for gpu in gpus}, []
     for card, names in zip(cards, _layouts(settings, len(cards)), strict=True):
         gpu = listed.get(card["address"][-12:], {})
+        if gpu and not gpu["has_mig"]:
+            raise mig_profiles.no_mig(card)
         if not sorted(names) == sorted(gpu.get("instances", [])) == sorted(gpu.get("devices", [])):
             commands += [*_emptying(gpu), *_split(card, names)]
     return commands
@@ -89,4 +91,5 @@ CLASS = NodeClass(
     layout=Layout(_KEYS, _at_boot, _changes, _undo),
     proof=Proof(limit_mib=_limit_mib),
     suits_runtime_class=True,
+    skips_dgx_display=True,
 )

@@ -21,9 +21,9 @@ _GB = {
     "2bb5": (24, 48, 96),
     "20b0 20b1 20f1 20f6": (5, 10, 10, 20, 20, 40),
     "20b2 20b5 20f3 20f5 2322 2324 2330 2331": (10, 20, 20, 40, 40, 80),
-    "2321 233a": (12, 24, 24, 47, 47, 94),
+    "2321 2339 233a": (12, 24, 24, 47, 47, 94),
     "20b6 2329 233d 2342": (12, 24, 24, 48, 48, 96),
-    "2335 233b": (18, 35, 35, 71, 71, 141),
+    "232c 2335 233b": (18, 35, 35, 71, 71, 141),
     "2348": (18, 36, 36, 72, 72, 144),
     "2901": (23, 45, 45, 90, 90, 180),
     "2941": (23, 47, 47, 93, 93, 186),
@@ -50,10 +50,7 @@ def expand(entries: object, variable: str) -> list[str]:
 def _profiles(card: Data) -> _Profiles:
     sizes = next((sizes for devices, sizes in _GB.items() if card["device"] in devices.split()), None)
     if not sizes:
-        raise FleetError(
-            f"The {card['model']} at {card['address']} has no MIG profiles that this release knows.",
-            "MIG needs an A30, an A100 or a later card of their kind. Choose another gpu_class.",
-        )
+        return {}
     shapes = _OF_SEVEN if len(sizes) == len(_OF_SEVEN) else _OF_FOUR
     return {f"{slices}g.{gb}gb": (span, starts) for gb, (slices, span, starts) in zip(sizes, shapes, strict=True)}
 
@@ -69,9 +66,25 @@ def _search(names: list[str], profiles: _Profiles, taken: frozenset[int]) -> lis
     return None
 
 
+def _may_have_mig(card: Data) -> bool:
+    is_ga100 = 0x2080 <= int(card["device"], 16) <= 0x20FF
+    return is_ga100 or (card["architecture"] in ("Hopper", "Blackwell", "unknown") and "GeForce" not in card["model"])
+
+
+def no_mig(card: Data) -> FleetError:
+    return FleetError(
+        f"The {card['model']} at {card['address']} has no MIG.",
+        "MIG needs an A30, an A100 or a later card of their kind. Choose another gpu_class.",
+    )
+
+
 def place(names: list[str], card: Data) -> list[str]:
     """Return each instance as PROFILE:START. Left to itself, the driver fails some layouts that would fit."""
     profiles, subject = _profiles(card), f"The {card['model']} at {card['address']}"
+    if not profiles:
+        if not _may_have_mig(card):
+            raise no_mig(card)
+        return sorted(names, reverse=True)  # widest first; it is for the driver to place them, or to refuse
     unknown = [name for name in names if name not in profiles]
     if unknown:
         raise FleetError(f"{subject} has no MIG profile {unknown[0]}.", f"Use these: {', '.join(profiles)}.")

@@ -75,4 +75,5 @@ CLASS = NodeClass(
     ),
     pods_need_plugin=True,
     suits_runtime_class=True,
+    skips_dgx_display=True,
 )

@@ -90,23 +90,35 @@ def _pod(site: Site, name: str, image: str, sharing: str | None, mig: bool) -> D
         volumes.append(_config_volume(name))
     if sharing == "mps":
         env += [*manifests.variables(MPS_ROOT=MPS_ROOT), *workloads.ALL_CARDS]
-        # It may start before the daemon's pod has mounted the shared memory.
-        mounts += [{**mount, "mountPropagation": "HostToContainer"} for mount in _MPS_MOUNTS]
+        mounts += _MPS_MOUNTS
         volumes += _MPS_VOLUMES
-    if mig:
+    if mig:  # in its CDI modes the toolkit ignores the variable, and only privilege reaches MIG's monitor device
         env += [*manifests.variables(MIG_STRATEGY="mixed", NVIDIA_MIG_MONITOR_DEVICES="all"), *workloads.ALL_CARDS]
     container = {
         "name": "plugin",
         "image": image,
         "env": env,
-        "securityContext": manifests.ADMIN if mig else manifests.UNPRIVILEGED,
+        "securityContext": manifests.PRIVILEGED if mig else manifests.UNPRIVILEGED,
         "volumeMounts": mounts,
     }
-    return {"automountServiceAccountToken": False, "containers": [container], "volumes": volumes}
+    first = {"initContainers": [_await_mps_daemon(image)]} if sharing == "mps" else {}
+    return {"automountServiceAccountToken": False, **first, "containers": [container], "volumes": volumes}
+
+
+def _await_mps_daemon(image: str) -> Data:
+    """The daemon's pod makes the shared memory's folder anew, so a plugin that came first would keep a deleted one."""
+    return {
+        "name": "await-daemon",
+        "image": image,
+        "command": ["/bin/sh", "-c", "until test -e /mps/.ready; do sleep 1; done"],
+        "env": manifests.variables(NVIDIA_VISIBLE_DEVICES="void"),
+        "securityContext": manifests.UNPRIVILEGED,
+        "volumeMounts": _MPS_MOUNTS[:1],
+    }
 
 
 def _mps_pod(name: str, image: str) -> Data:
-    common = {"image": image, "securityContext": {"privileged": True}}
+    common = {"image": image, "securityContext": manifests.PRIVILEGED}
     shared_memory = {
         "name": "mount-shm",
         "command": ["mps-control-daemon", "mount-shm"],
@@ -144,6 +156,11 @@ def _chart(site: Site, name: str, like: str, nodes: dict[str, str], config: str,
             f"gpu_device_plugin_values sets {', '.join(taken)}, which the node's class decides.", "Leave that out."
         )
     security = own.get("securityContext")
+    if mig and security and not dig(security, "privileged"):
+        raise FleetError(
+            "gpu_device_plugin_values has a securityContext that is not privileged, so the plugin could not read MIG.",
+            "Leave securityContext out.",
+        )
     admin = dig(security, "privileged") or "SYS_ADMIN" in dig(security, "capabilities", "add", default=[])
     if security and not admin and site.settings["toolkit_isolation"]:
         raise FleetError(
@@ -164,7 +181,7 @@ def _chart(site: Site, name: str, like: str, nodes: dict[str, str], config: str,
         **workloads.runtime_choice(site, name),
         **workloads.list_strategy(site, own, "gpu_device_plugin_values"),
         **({"config": {"default": "default", "map": {"default": config}}} if config else {}),
-        **({"migStrategy": "mixed"} if mig else {}),
+        **({"migStrategy": "mixed", "securityContext": manifests.PRIVILEGED} if mig else {}),
     }
     values = merged(merged({"image": _chart_image(site, like, deployed_version, version)}, own), ours)
     mark = digest([version, values])

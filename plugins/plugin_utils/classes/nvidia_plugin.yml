@@ -4,7 +4,6 @@ options:
   gpu_device_plugin_image:
     description: NVIDIA's device plugin. The default never replaces the image of a plugin that is already deployed.
     type: str
-    default: nvcr.io/nvidia/k8s-device-plugin:v0.20.0
   gpu_replicas:
     description: >-
       How many pods share each card, under C(mps) and C(time_slicing). It may differ from node to node. The default
@@ -22,7 +21,6 @@ options:
   gpu_device_plugin_chart_version:
     description: The chart's version. The default never replaces one that is installed.
     type: str
-    default: 0.20.0
   gpu_device_plugin_values:
     description: Your own values for the chart. Those that place its pods, and C(config), are the class's.
     type: dict

@@ -11,5 +11,6 @@ CLASS = NodeClass(
     plugin=lambda site: nvidia_plugin.plugin(site, "time_slicing", "timeSlicing"),
     in_force=nvidia_plugin.replicas_in_force,
     suits_runtime_class=True,
+    skips_dgx_display=True,
     shares_contexts=True,
 )

@@ -4,7 +4,6 @@ options:
   gpu_volcano_plugin_image:
     description: Volcano's device plugin. The default knows no memory factor, so one other than 1 needs your own build.
     type: str
-    default: docker.io/volcanosh/volcano-device-plugin:v1.0.0
   gpu_volcano_memory_factor:
     description: The MiB in each unit of C(volcano.sh/gpu-memory). It is the same for the whole class.
     type: int
@@ -14,7 +13,6 @@ options:
       The release to install where there is no Volcano. One that is there is never upgraded, and this only says which
       it is if its image's tag does not.
     type: str
-    default: 1.15.1
   gpu_volcano_chart:
     description: The Helm repository that has the chart, or the chart itself as a file, a C(.tgz) URL or C(oci://).
     type: str

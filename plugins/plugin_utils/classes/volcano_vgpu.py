@@ -17,6 +17,8 @@ _ID_PREFIX = 48  # a card's UUID and "-memory-"
 _HOOK, _LOCKS = "/usr/local/vgpu", "/tmp/vgpulock"
 _REGISTER = "volcano.sh/node-vgpu-register"
 _CONFIG = "volcano-vgpu-device-config"  # plugin and scheduler both look for this name
+# These are on unless set, and would give every GPU pod all the host's InfiniBand and storage devices.
+_NO_EXTRAS = dict.fromkeys(("MOFED_ENABLED", "GDS_ENABLED", "GDRCOPY_ENABLED"), "false")
 _NAMES = {
     "resourceCountName": _NUMBER,
     "resourceMemoryName": _MEMORY,
@@ -55,7 +57,7 @@ def _plugin(site: Site) -> Plugin:
     container = {
         "image": site.image("volcano_vgpu_plugin_image", _PLUGIN),
         "args": [*(f"{flag}={site.settings[key]}" for key, flag in _FLAGS.items()), "--device-cores-scaling=1"],
-        "env": manifests.variables(HOOK_PATH=_HOOK) + [workloads.BY_MOUNTS] * isolates,
+        "env": manifests.variables(HOOK_PATH=_HOOK, **_NO_EXTRAS) + [workloads.BY_MOUNTS] * isolates,
         "lifecycle": {"postStart": {"exec": {"command": ["/bin/sh", "-c", f"cp -f /k8s-vgpu/lib/nvidia/* {_HOOK}/"]}}},
         "securityContext": {"privileged": True},
     }

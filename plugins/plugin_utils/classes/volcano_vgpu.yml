@@ -4,7 +4,6 @@ options:
   gpu_volcano_vgpu_plugin_image:
     description: Volcano's vGPU plugin.
     type: str
-    default: docker.io/projecthami/volcano-vgpu-device-plugin:v1.12.0
   gpu_volcano_vgpu_memory_factor:
     description: The MiB in each unit of C(volcano.sh/vgpu-memory). It is the same for the whole class.
     type: int

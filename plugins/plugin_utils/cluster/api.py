@@ -101,6 +101,8 @@ class Api:
 
     def kubeconfig(self) -> Data:
         """Describe this connection for another program. Its files last as long as the connection does."""
+        from kubernetes.client.rest import should_bypass_proxies
+
         self.call("GET", "/version")
         config = self._client.configuration
         tokens = [entry["value"] for entry in config.auth_settings().values() if entry["value"]]
@@ -109,7 +111,7 @@ class Api:
             "certificate-authority": config.ssl_ca_cert if config.verify_ssl else None,
             "insecure-skip-tls-verify": not config.verify_ssl,
             "tls-server-name": config.tls_server_name,
-            "proxy-url": os.environ.get("K8S_AUTH_PROXY"),
+            "proxy-url": None if should_bypass_proxies(config.host, config.no_proxy or "") else config.proxy,
         }
         user = {
             "client-certificate": config.cert_file,

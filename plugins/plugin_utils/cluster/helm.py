@@ -9,7 +9,7 @@ from pathlib import Path
 import yaml
 
 from ..errors import FleetError
-from ..values import Data, dig, merged
+from ..values import Data, dig, merged, numbers
 from . import unnamed_files
 from .api import Api
 
@@ -33,7 +33,7 @@ def _helm(verb: str, words: list[str], values: Data, settings: Data, kubeconfig:
                 program,
                 verb,
                 f"--kubeconfig={unnamed_files.holding(json.dumps(kubeconfig))}",
-                f"--timeout={timeout}s",
+                *([] if verb == "version" else [f"--timeout={timeout}s"]),
                 *words,
             ],
             input=json.dumps(values, default=str),
@@ -79,12 +79,20 @@ def workloads(chart: Data, settings: Data, kubernetes_version: str) -> list[Data
     ]
 
 
+def _client_side(settings: Data) -> list[str]:
+    """Helm 4 would apply on the server, and stop at each field that we or a chart's own jobs have patched since."""
+    version, __ = _helm("version", ["--short"], {}, settings, {})
+    return ["--server-side=false"] if numbers(version) >= (4,) else []
+
+
 def install(api: Api, chart: Data, settings: Data) -> None:
-    _with_chart("upgrade", ["--install", "--create-namespace", "--reset-values"], chart, settings, api.kubeconfig())
+    flags = ["--install", "--create-namespace", "--reset-values", *_client_side(settings)]
+    _with_chart("upgrade", flags, chart, settings, api.kubeconfig())
 
 
 def _on_release(verb: str, api: Api, release: str, namespace: str, settings: Data) -> None:
-    __, complaint = _helm(verb, [f"--namespace={namespace}", "--", release], {}, settings, api.kubeconfig())
+    flags = _client_side(settings) if verb == "rollback" else []
+    __, complaint = _helm(verb, [*flags, f"--namespace={namespace}", "--", release], {}, settings, api.kubeconfig())
     if complaint:
         raise FleetError(f"helm {verb} failed on {release}: {complaint}", "Mend that and run again.")
 

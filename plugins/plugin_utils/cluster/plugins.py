@@ -50,6 +50,25 @@ def replace_stale(api: Api, name: str, daemon_sets: list[str]) -> bool:
     return changed
 
 
+def follow_helper(api: Api, name: str, daemon_sets: list[str]) -> bool:
+    """Restart a plugin that started before its helper's pod was set up, whose mounts it then lacks.
+
+    NVIDIA's chart does nothing to order them, and a helper that was killed leaves the mark that ours waits for.
+    """
+    running = pods(api, name)
+    plugin, helper = (nodes.pod_of(each, running) for each in daemon_sets[:2])
+    started = [dig(each, "state", "running", "startedAt") for each in _statuses(plugin, "containerStatuses")]
+    set_up = [dig(each, "state", "terminated", "finishedAt") for each in _statuses(helper, "initContainerStatuses")]
+    early = any(start and end and start < end for start in started for end in set_up)
+    if plugin and early:
+        api.delete(nodes.pod_path(plugin))
+    return early
+
+
+def _statuses(pod: Data | None, key: str) -> list[Data]:
+    return list(dig(pod, "status", key, default=[]))
+
+
 def await_counts(api: Api, name: str, daemon_set: str, counts: tuple[str, ...], cards: int, deadline: float) -> None:
     """gpushare's plugin tries to write its count only once, which on a new node may be before the network is up."""
 

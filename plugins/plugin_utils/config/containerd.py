@@ -14,6 +14,7 @@ from .merging import Merge, Wanted, text_of
 
 _DEBIAN_CNI = "/usr/lib/cni"
 _UPSTREAM_CNI = "/opt/cni/bin"
+_MIRRORS_CLASH = ((2, 2, 0), (2, 2, 1))
 _TOOLKIT_DROP_IN = "99-nvidia.toml"
 # The keys of the CRI table that config version 3 moved to the images plugin.
 _IMAGE_KEYS = (
@@ -50,7 +51,9 @@ def merge(files: Data, root: str, wanted: Wanted, daemon_major: int, daemon_vers
 def merge_alone(file: Data, name: str, wanted: Wanted, daemon_version: Version = ()) -> Merge:
     """Merge into one file, blind to its imports. An unknown daemon is taken to be the oldest that reads the file."""
     document = containerd_files.parse(text_of(file, name), name)
-    daemon = daemon_version or ((2,) if document.get("version") in (3, 4) else (1,))
+    stated = document.get("version")
+    needs_2 = stated in (3, 4) or (stated == 2 and dig(document, "plugins", CRI_TABLE[3], "containerd"))
+    daemon = daemon_version or ((2,) if needs_2 else (1,))
     version = containerd_files.dialect({name: document}, name, wanted, daemon)
     result = _merge({name: file}, {name: document}, name, wanted, daemon, version)
     if document.get("imports"):
@@ -78,6 +81,8 @@ def _merge(files: Data, documents: dict[str, Data], root: str, wanted: Wanted, d
     edits = toml.missing(view, values)
     if edits and target == root and version > 1 and "version" not in documents[root]:
         edits.insert(0, (("version",), version))
+        if "cri" in (disabled := documents[root].get("disabled_plugins", [])) and not wanted.enable_cri:
+            edits.append((("disabled_plugins",), [CRI_TABLE[2] if name == "cri" else name for name in disabled]))
     edits += _enable_cri(documents[target], wanted)
     for name, document in documents.items():
         if name not in (root, target) and _enable_cri(document, wanted):
@@ -144,6 +149,13 @@ def _check_registry(view: Data, documents: dict[str, Data], target: str, version
     path = (*_images(version), "registry")
     registry = dig(view, *path, default={})
     has_tls = daemon < (2,) and any(dig(entry, "tls") is not None for entry in registry.get("configs", {}).values())
+    if daemon in _MIRRORS_CLASH and registry.get("mirrors") and (version < 3 or "config_path" not in registry):
+        name = next((name for name in reversed(documents) if dig(documents[name], *path, "mirrors")), target)
+        raise FleetError(
+            f"{name} sets registry.mirrors, with which the CRI of containerd {'.'.join(map(str, daemon))} does not "
+            "start, as that release has a config_path by default.",
+            "Upgrade containerd to 2.2.2 or later, or move the mirrors to hosts.toml files in /etc/containerd/certs.d.",
+        )
     if registry.get("config_path") and (registry.get("mirrors") or has_tls):
         key = "mirrors" if registry.get("mirrors") else "configs"
         name = next((name for name in reversed(documents) if dig(documents[name], *path, key)), target)

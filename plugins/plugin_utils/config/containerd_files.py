@@ -98,10 +98,16 @@ def dialect(documents: dict[str, Data], root: str, wanted: Wanted, daemon: Versi
     if not _commits(documents[root]):
         implied = [path for path in documents if _commits(documents[path])]
         short = [path for path in documents if _short_names(documents[path], wanted)]
+        disabled = documents[root].get("disabled_plugins", [])
+        # Docker's package only disables CRI, by a name that is spelt out when the file gets its version.
+        if daemon >= (2,) and _short_names(documents[root], wanted) == ["cri"] and "cri" in disabled:
+            short.remove(root)
         source = (list(stated) or implied or short or [""])[-1]
     version = stated.get(source, 1) if source else 2
     if version == 1:
         _check_version_1(documents[source], source, daemon)
+    if version == 2 and daemon >= (2,) and _has_only_newer_tables(documents):
+        return 3  # containerd migrates such a file by leaving those tables as they are
     for path, document in documents.items():
         _check_agreement(document, path, version, source, daemon)
         # containerd 2 passes over a table with a short name, and translates the lists of a file in version 1.
@@ -112,6 +118,12 @@ def dialect(documents: dict[str, Data], root: str, wanted: Wanted, daemon: Versi
                 f"To mend it, {_FULL_NAMES}",
             )
     return version
+
+
+def _has_only_newer_tables(documents: dict[str, Data]) -> bool:
+    moved = ("containerd", "cni", "registry", "sandbox_image")
+    older = any(dig(each, "plugins", CRI_V2, key) for each in documents.values() for key in moved)
+    return not older and any(dig(each, "plugins", CRI_V3, "containerd") for each in documents.values())
 
 
 def _commits(document: Data) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ..errors import FleetError
 from ..values import Data, dig, merged
-from .merging import MEND, Wanted, belongs_to_operator, binary_notes, choose_default
+from .merging import MEND, Wanted, belongs_to_operator, binary_notes, choose_default, runs_nvidia
 
 _RUNC_V2 = "io.containerd.runc.v2"
 _RUNC_V1 = "io.containerd.runc.v1"
@@ -51,6 +51,10 @@ class Runtimes:
         base_name = "crun" if self.default == "crun" else "runc"
         base, nvidia = self.declared.get(base_name, {}), self.declared.get("nvidia", {})
         model = self.legacy if self.legacy and self._stands_for(self.legacy) in (*_STOCK, "nvidia") else base
+        # NVIDIA's runtime may be the default under another name.
+        alias = self.declared.get(self.default, {}) if self.default not in (*_STOCK, "nvidia", _LEGACY) else {}
+        alias = alias if runs_nvidia(self.program(alias)) else {}
+        model = alias or model
         systemd = self._uses_systemd(model or nvidia) if wanted.systemd_cgroup is None else wanted.systemd_cgroup
 
         runtimes: Data = {}
@@ -63,12 +67,17 @@ class Runtimes:
             runtimes["nvidia"] = after._nvidia(nvidia, model, systemd, wanted.nvidia_binary)
         elif nvidia and regroup and after.default == "nvidia":
             runtimes["nvidia"] = after._complete(nvidia, systemd)
+        if alias and after.default == self.default:
+            runtimes[self.default] = after._complete(alias, systemd)
+        for name in (after.default, "nvidia") if self.daemon_major >= 2 else ():
+            if dig(self.declared, name, "runtime_type") == _RUNC_V1:  # containerd 2 has no such shim
+                runtimes[name] = {**runtimes.get(name, {}), "runtime_type": _RUNC_V2}
         legacy = {"default_runtime": after._complete(model, systemd)} if after.legacy and model is self.legacy else {}
         return merged(values, {"containerd": {"runtimes": runtimes, **legacy}})
 
     def _default_values(self, wanted: Wanted) -> Data:
         current = self._stands_for(self.legacy) if self.legacy else self.default
-        default = choose_default(current, _STOCK, wanted, self.name)
+        default = choose_default(current, self.program(self.declared.get(self.default, {})), _STOCK, wanted, self.name)
         if default == current:
             return {}
         retired = {"default_runtime": {"runtime_type": ""}} if self.legacy else {}
@@ -153,6 +162,12 @@ class Runtimes:
                 'Define that runtime, or set default_runtime_name = "runc".',
             )
         if self.daemon_major >= 2:
+            if old := [n for n in (self.default, "nvidia") if dig(declared, n, "runtime_type") == _LINUX_V1]:
+                raise FleetError(
+                    f"In {self.name}, the runtime {old[0]} has the type {_LINUX_V1}, which containerd 2 lacks, so no "
+                    "pod starts under it.",
+                    f"Make it {_RUNC_V2}, whose option BinaryName takes the place of Runtime and runtime_engine.",
+                )
             return
         owners = [("no_pivot", self.table, self.default)]
         owners += [

@@ -57,7 +57,8 @@ def merge(files: Data, wanted: Wanted, daemon_version: tuple[int, ...] = ()) -> 
     defaults = [built_in, *filter(None, (dig(each, *_RUNTIME, "default_runtime") for each in documents.values()))]
     stock = [name for name in defaults if name in _STOCK][-1]
     source = config.sources.get(("default_runtime",), MAIN)
-    default = choose_default(defaults[-1], _STOCK, wanted, source, fallback=stock)
+    program = dig(config.runtimes, defaults[-1], "runtime_path")
+    default = choose_default(defaults[-1], program, _STOCK, wanted, source, fallback=stock)
 
     tables: Data = {}
     nvidia = config.runtimes.get("nvidia", {})

@@ -61,7 +61,7 @@ def merge(file: Data, path: str, wanted: Wanted, flags: list[str]) -> Merge:
     if "default-runtime" in given:
         default = _default_by_flag(current, wanted)
     else:
-        default = choose_default(current, _STOCK, wanted, path)
+        default = choose_default(current, _field(runtimes.get(current) or {}, "path"), _STOCK, wanted, path)
     if default != current:
         edits["default-runtime",] = default
     # A name with a dot is that of a containerd shim, which needs no entry.
@@ -138,7 +138,7 @@ def _check_conflicts(config: Data, given: Flags, path: str) -> None:
 
 
 def _default_by_flag(current: str, wanted: Wanted) -> str:
-    needed = choose_default(current, [current], wanted, "")
+    needed = choose_default(current, "", [current], wanted, "")
     if needed != current:
         raise FleetError(
             f"dockerd is started with --default-runtime={current}, but {needed} is to be the default, "

@@ -43,8 +43,9 @@ def cluster_configuration(settings: Data, version: str) -> Data:
     if settings["kubeadm_control_plane_endpoint"]:
         ours["controlPlaneEndpoint"] = settings["kubeadm_control_plane_endpoint"]
     config = merged(ours, settings["kubeadm_cluster_config"])
+    flags = _api_server_flags(config) if _api(version).endswith("v1beta4") else []
     if numbers(version)[1] in _POLICY_IN_BETA:
-        config = merged(config, {"apiServer": {"extraArgs": _with_mutating_policy(_api_server_flags(config))}})
+        config = merged(config, {"apiServer": {"extraArgs": _with_mutating_policy(flags)}})
     return config
 
 

@@ -49,13 +49,22 @@ class OtherDefaultError(FleetError):
         )
 
 
-def choose_default(current: str, stock: Container[str], wanted: Wanted, name: str, fallback: str = "runc") -> str:
-    """Return the default runtime to have. One of the `stock` runtimes gives way unasked."""
-    if wanted.nvidia_default and wanted.nvidia_binary:
-        if current != "nvidia" and current not in stock and not wanted.replace_default:
+def choose_default(
+    current: str, program: object, stock: Container[str], wanted: Wanted, name: str, fallback: str = "runc"
+) -> str:
+    """Return the default runtime to have. `current` runs `program`. One of the `stock` runtimes gives way unasked."""
+    is_nvidias = current == "nvidia" or (current not in stock and runs_nvidia(program))
+    if wanted.nvidia_default and wanted.nvidia_binary and not is_nvidias:
+        if current not in stock and not wanted.replace_default:
             raise OtherDefaultError(name, current)
         return "nvidia"
-    return fallback if wanted.drop_default and current == "nvidia" else current
+    return fallback if wanted.drop_default and is_nvidias else current
+
+
+def runs_nvidia(program: object) -> bool:
+    """Say whether it is the host's own nvidia-container-runtime, or one of its variants for a single mode."""
+    name = posixpath.basename(str(program))
+    return name.startswith("nvidia-container-runtime") and not belongs_to_operator(str(program))
 
 
 def binary_notes(binary: str, wanted: Wanted, name: str) -> list[str]:

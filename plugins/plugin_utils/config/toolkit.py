@@ -1,6 +1,8 @@
-"""Sets whether the NVIDIA runtime gives GPUs to any container that names them in its environment."""
+"""The NVIDIA runtime's config.toml: whether it isolates containers, and whether it lets them have cards at all."""
 
-from ..values import Data, dig
+from ...module_utils.facts.gpu import CONTAINER_ROOT
+from ..errors import FleetError
+from ..values import Data, dig, numbers
 from . import toml
 from .merging import Merge, text_of
 
@@ -8,6 +10,7 @@ _DEFAULTS = {
     "accept-nvidia-visible-devices-envvar-when-unprivileged": True,
     "accept-nvidia-visible-devices-as-volume-mounts": False,
 }
+_MODES = ("auto", "legacy", "csv", "cdi", "jit-cdi")
 _ANNOTATIONS = ("nvidia-container-runtime", "modes", "cdi", "annotation-prefixes")
 
 
@@ -31,3 +34,34 @@ def merge(file: Data, path: str, isolate: bool) -> Merge:
 
 def is_isolated(file: Data, path: str) -> bool:
     return not _switches(toml.load(text_of(file, path), path), isolate=True)
+
+
+def check(file: Data, path: str, version: str, toolkit: Data, driver_root: str) -> None:
+    """Raise for a setting with which containers don't start, or start without their cards."""
+    document = toml.load(text_of(file, path), path)
+    mode = dig(document, "nvidia-container-runtime", "mode", default="auto")
+    root, ldconfig = (str(dig(document, "nvidia-container-cli", key, default="")) for key in ("root", "ldconfig"))
+    if mode not in _MODES:
+        raise FleetError(f"{path} has mode = {mode!r}, which the runtime does not know.", 'Set it to "auto".')
+    if mode == "cdi" and not toolkit["has_cdi_devices"]:
+        raise FleetError(
+            f'{path} has mode = "cdi", but there is no CDI spec of the cards.',
+            'Set it to "auto", or run: nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml',
+        )
+    if dig(document, "nvidia-container-cli", "no-cgroups") is True and "cdi" not in mode:
+        raise FleetError(
+            f"{path} has no-cgroups = true, with which NVIDIA's hook gives root's containers no access to the cards.",
+            'Remove it. If rootless containers need it, set mode = "jit-cdi", which from toolkit 1.18 on uses no hook.',
+        )
+    if root.rstrip("/") == CONTAINER_ROOT and not driver_root:
+        raise FleetError(
+            f"{path} has root = {root!r}, but the driver is not in a container there.", "Remove that line."
+        )
+    if dig(document, "nvidia-container-runtime", "runtimes") == []:
+        raise FleetError(f"{path} has runtimes = [], so no container can be made.", "Remove that line.")
+    allowed = numbers(version) < (1, 17, 3) or dig(document, "features", "allow-ldconfig-from-container")
+    if ldconfig and not ldconfig.startswith("@") and not allowed:
+        raise FleetError(
+            f"{path} has ldconfig = {ldconfig!r}, and toolkit {version} starts no container unless that is the host's.",
+            f'Write it as "@{ldconfig}".',
+        )

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from ..plan import cuda, node_host, repositories, runtime, runtime_choice, toolkit
-from ..plan.driver import choice, install, kernel, services, state
+from ..plan import cuda, kernel_modules, node_host, repositories, runtime, runtime_choice, toolkit
+from ..plan.driver import choice, fabric, install, kernel, state
 from ..plan.model import Host, Layer
 from ..plan.target import Target
 from ..values import merged
@@ -12,7 +12,7 @@ from ..values import merged
 def _emptied(host: Host) -> Host:
     absent = {
         "driver": {"kernels": {release: {"headers": False} for release in host.facts["driver"]["kernels"]}},
-        "services": {services.FABRIC_MANAGER: {"mode": ""}},
+        "services": {fabric.FABRIC_MANAGER: {"mode": ""}},
         "toolkit": {"runtime": ""},
         "kubelet": {"versions": {"kubeadm": "", "kubelet": ""}},
     }
@@ -31,10 +31,16 @@ def _driver(host: Host, emptied: Host, layer: Layer) -> None:
     if chosen.why or state.is_ours(host):
         layer.data["kernel"] = host.facts["system"]["kernel"]
         kernels = list(dict.fromkeys([layer.data["kernel"], host.facts["driver"]["next_boot"]]))
-        kernel.prerequisites(emptied, layer, chosen.version, kernels)
+        if not kernel.takes_ubuntus_signed_modules(host, chosen.method):
+            kernel.prerequisites(emptied, layer, chosen.version, kernels)
         install.source(emptied, layer, chosen, choice.module_type(host, chosen.version)[0])
     layer.data["modules"] = []
-    services.fabric_manager(emptied, layer, chosen)
+    fabric.plan(emptied, layer, chosen)
+
+
+def _modules_to_load(host: Host) -> list[str]:
+    absent = [name for name, present in host.facts["system"]["modules"].items() if host.for_kubelet and not present]
+    return [*absent, *(fabric.MODULES if host.facts["switch_bridges"] else ())]
 
 
 def needs(host: Host, target: Target | None) -> Layer:
@@ -50,8 +56,10 @@ def needs(host: Host, target: Target | None) -> Layer:
     elif not host.for_kubelet:
         return layer
     with layer.refusing():
+        kernel_modules.require(emptied, layer, _modules_to_load(host), "this host")
+    with layer.refusing():
         if (name := runtime_choice.choose(host, target)) in ("containerd", "docker"):
-            runtime.install(emptied, layer, name)
+            runtime.install(emptied, layer, name, target)
     # Others, such as kubespray, bring their own binaries.
     if target and (not host.joined or "kubeadm" in host.facts["packages"]):
         with layer.refusing():

@@ -3,17 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from .. import marks, settings
+from .. import marks, pins, settings
 from ..classes.base import NAMESPACE
 from ..cluster.snapshot import Snapshot
 from ..config import flannel, kubeadm
 from ..errors import FleetError
-from ..plan.target import PINNED_KUBERNETES
 from ..values import Data, dig
 
 _REGISTRY = "registry.k8s.io"
 _STATIC = ("kube-apiserver", "kube-controller-manager", "kube-scheduler")
-_PINNED_TAGS = {"etcd": "3.6.5-0", "coredns": "v1.12.1"}  # those of the pinned kubeadm
 
 
 def within(item: object) -> Iterator[str]:
@@ -39,10 +37,11 @@ def of_new_cluster(founder: Data, version: str) -> Iterator[str]:
     yield from (f"{config['imageRepository']}/{name}:v{version}" for name in (*_STATIC, "kube-proxy"))
     if founder["kubeadm_pod_network"] == "flannel":
         yield from within(flannel.objects(founder, config["networking"]["podSubnet"]))
+    pinned: Data = next((each for each in pins.read()["kubernetes"] if each["version"] == version), {})
     for name, own in {"coredns": dig(config, "dns"), "etcd": dig(config, "etcd", "local")}.items():
         if name == "etcd" and dig(config, "etcd", "external"):
             continue
-        if not dig(own, "imageTag") and version != PINNED_KUBERNETES:
+        if not dig(own, "imageTag") and name not in pinned:
             raise FleetError(
                 f"Only kubeadm {version} itself knows its tags of CoreDNS and etcd.",
                 "Run its `kubeadm config images list`, and give them in gpu_kubeadm_cluster_config as dns.imageTag "
@@ -50,7 +49,7 @@ def of_new_cluster(founder: Data, version: str) -> Iterator[str]:
             )
         repository = dig(own, "imageRepository") or config["imageRepository"]
         folder = "coredns/" if (name, repository) == ("coredns", _REGISTRY) else ""
-        yield f"{repository}/{folder}{name}:{dig(own, 'imageTag') or _PINNED_TAGS[name]}"
+        yield f"{repository}/{folder}{name}:{dig(own, 'imageTag') or pinned[name]}"
 
 
 def _split(image: str) -> tuple[str, str, str]:

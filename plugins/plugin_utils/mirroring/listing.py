@@ -46,6 +46,11 @@ class _Listing:
             place = _place(need.get("url") or need["file"], need["variable"], host.settings)
             self.add("files", {**place, "sha256": need["sha256"]})
         for work in layer.needs_packages:
+            for each in work["repositories"]:
+                if "renewed_key_url" in each:
+                    self.add(
+                        "files", {**_place(each["renewed_key_url"], each["variable"], host.settings), "sha256": None}
+                    )
             known = systems.of(host.facts["system"])
             system = f"{known.family} {known.release} {host.facts['system']['machine']}"
             sources = [

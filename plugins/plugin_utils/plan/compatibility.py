@@ -5,14 +5,8 @@ from typing import NamedTuple
 from ..values import Data, numbers
 from . import cuda_releases
 
-# For a bare host, the first that fits.
-PINNED_DRIVERS = ("580.178.04", "550.163.01", "470.256.02")
 # Its last release calls follow_pfn, which Linux 6.10 removed. A patched installer may still be named.
 _TOO_NEW_KERNELS = {"470.256.02": (6, 10)}
-# Only digests that were checked against the file itself.
-KNOWN_SHA256 = {
-    "NVIDIA-Linux-x86_64-550.163.01.run": "ef8149f5b34595460145e9fbf82d3c92ee46735b856067aa94887b975cab9a2e",
-}
 
 
 class Support(NamedTuple):
@@ -33,7 +27,8 @@ _SUPPORT = {
     "Hopper": Support(520, None, "11.8", None),
     "Blackwell": Support(570, None, "12.8", None),
 }
-_GRACE_ATTACHED = ((0x2340, 0x237F), (0x2940, 0x297F))
+_BEFORE_TURING = ("Kepler", "Maxwell", "Pascal", "Volta")
+_GRACE_ATTACHED = ((0x2340, 0x237F), (0x2940, 0x297F), (0x31A1, 0x31A1), (0x31C0, 0x31FF))
 
 Misfit = tuple[str, str]  # what is wrong, and what would fit
 
@@ -102,9 +97,20 @@ def cuda_card_misfits(cuda: str, cards: list[Data]) -> list[Misfit]:
     return misfits
 
 
+def is_grace_attached(card: Data) -> bool:
+    return any(first <= int(card["device"], 16) <= last for first, last in _GRACE_ATTACHED)
+
+
 def _needs_open(card: Data) -> bool:
-    device = int(card["device"], 16)
-    return card["architecture"] == "Blackwell" or any(first <= device <= last for first, last in _GRACE_ATTACHED)
+    return card["architecture"] == "Blackwell" or is_grace_attached(card)
+
+
+def holds_back(card: Data, others: list[Data]) -> bool:
+    """Say whether a card would force an ended driver, or the wrong modules, on newer ones."""
+    newer = [each for each in others if each["architecture"] not in ("Kepler", card["architecture"])]
+    if card["architecture"] == "Kepler":
+        return bool(newer)
+    return card["architecture"] in _BEFORE_TURING and any(map(_needs_open, newer))
 
 
 def module_type_needs(version: str, cards: list[Data]) -> dict[str, str]:
@@ -118,7 +124,7 @@ def module_type_needs(version: str, cards: list[Data]) -> dict[str, str]:
     for card in cards:
         if _needs_open(card):
             needs["open"] = f"the {title(card)} needs the open kernel modules"
-        elif card["architecture"] in ("Kepler", "Maxwell", "Pascal", "Volta"):
+        elif card["architecture"] in _BEFORE_TURING:
             needs["proprietary"] = f"the {title(card)} needs the proprietary kernel modules"
     return needs
 

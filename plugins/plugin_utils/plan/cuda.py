@@ -3,6 +3,7 @@
 import re
 
 from ...module_utils.facts.toolkits import CUDA
+from .. import pins
 from ..errors import FleetError
 from ..values import Data, numbers
 from . import compatibility, cuda_releases, packages
@@ -90,7 +91,7 @@ def _installer(host: Host, release: str) -> Data:
     return {
         "file" if own and not re.match("https?://", own, re.I) else "url": own or f"{settings['cuda_mirror']}/{path}",
         "variable": "gpu_cuda_installers" if own else "gpu_cuda_mirror, or name the file in gpu_cuda_installers",
-        "sha256": settings["cuda_checksums"].get(key),
+        "sha256": settings["cuda_checksums"].get(key) or (None if own else pins.sha256(path.rpartition("/")[2])),
         "checksum_variable": "gpu_cuda_checksums",
         "dest": f"/var/cache/gpufleet/cuda-{key}.run",
     }

@@ -9,6 +9,7 @@ from ..classes.base import NodeClass, Vendor
 from ..cuda import failures
 from ..errors import FleetError
 from ..values import Data
+from . import cards as card_choice
 from . import runtime_choice, toolkit
 from .driver import state
 from .driver.holders import FABRIC_MANAGER
@@ -57,7 +58,7 @@ def _count(host: Host, vendor: Vendor | None, node: Data | None) -> Iterator[Fau
 def _pci(host: Host) -> Iterator[Fault]:
     if lost := [card["address"] for card in host.cards if card["lost"]]:
         yield Fault("pci", f"the card at {', '.join(lost)} has fallen off the bus", _POWER)
-    listed = len(host.facts["driver"]["smi"]["gpus"])
+    listed = len(host.gpus)
     if len(host.cards) < max(listed, 1):
         known = f", and the driver knew {listed}" if listed else ""
         yield Fault("pci", f"the bus has {len(host.cards)} NVIDIA card(s){known}", _POWER)
@@ -81,25 +82,31 @@ def _nvml(host: Host) -> Iterator[Fault]:
     if found and driver["library"] not in ("", driver["loaded"]):
         found = f"module {driver['loaded']} is loaded, but the library is {driver['library']}"
         yield Fault("nvml", found, _REBOOT, _RELOADS)
+    elif state.is_slow(host):
+        fix = (
+            "The persistence daemon does not run, so each call initialises every card. Start nvidia-persistenced, or "
+            "run site.yml with gpu_driver_persistence=true. If it is as slow then, look for Xid lines in dmesg."
+        )
+        yield Fault("nvml", found, fix, (*_RELOADS, "persistence"))
     elif found:
         fix = "Look for NVRM and Xid lines in dmesg, and reboot with maintenance.yml."
         yield Fault("nvml", found, fix, (*_RELOADS, "unload"))
 
 
 def _fabric(host: Host) -> Iterator[Fault]:
-    if not host.facts["nvswitches"] and not host.facts["switch_bridges"]:
+    if not host.has_nvswitch:
         return
     fix = f"{failures.FABRIC_REMEDY} site.yml installs the driver's own version and starts it."
     started, steps = host.facts["driver"]["cuda"], (*_RELOADS, "fabric", "prove")  # a proof waits for the links
     if started and started.get("code") == failures.FABRIC_NOT_READY and (failure := failures.describe(started)):
         yield Fault("fabric", f"CUDA does not start: {failure[0]}", fix, steps)
     # Where CUDA starts without it, the switches are managed from elsewhere, as in a virtual machine.
-    elif started is None and not host.facts["services"][FABRIC_MANAGER]["active"]:
+    elif started is None and not (host.facts["services"][FABRIC_MANAGER]["active"] or host.facts["driver"]["root"]):
         yield Fault("fabric", "the cards are on an NVSwitch, and Fabric Manager is not running", fix, (*steps, "load"))
 
 
 def _cards_with(host: Host, key: str, value: object) -> list[str]:
-    return [gpu["bus_id"] for gpu in host.facts["driver"]["smi"]["gpus"] if gpu[key] == value]
+    return [gpu["bus_id"] for gpu in host.gpus if gpu[key] == value]
 
 
 def _cuda(host: Host) -> Iterator[Fault]:
@@ -130,6 +137,18 @@ def unshareable(host: Host, node_class: NodeClass | None) -> list[str]:
     return _cards_with(host, "compute_mode", "Exclusive_Process") if node_class and node_class.shares_contexts else []
 
 
+def _handed_out_in_error(host: Host, node_class: NodeClass) -> Iterator[Fault]:
+    """A plugin hands out every card that the driver has."""
+    for address, reason in host.left_out.items():
+        gpu = card_choice.listed_as({"address": address}, host.facts["driver"]["smi"]["gpus"])
+        if gpu and not (reason == card_choice.DGX_DISPLAY and node_class.skips_dgx_display):
+            fix = (
+                f"Keep the driver off it: put `options nvidia NVreg_ExcludedGpus={gpu['uuid']}` in a file under "
+                "/etc/modprobe.d, or bind it to vfio-pci. Then reboot."
+            )
+            yield Fault("module", f"pods would get the card at {address}, although {reason}", fix)
+
+
 def of_cards(host: Host, vendor: Vendor | None, node_class: NodeClass | None, node: Data | None) -> Iterator[Fault]:
     """From the bus up to CUDA. Only the first is sure to be true, since each layer rests on those before."""
     yield from _count(host, vendor, node)
@@ -140,6 +159,7 @@ def of_cards(host: Host, vendor: Vendor | None, node_class: NodeClass | None, no
         return
     for judge in (_pci, _module, _nvml, _fabric, _cuda):
         yield from judge(host)
+    yield from _handed_out_in_error(host, node_class) if node_class else ()
     if node_class and (cards := _cards_with(host, "compute_mode", "Prohibited")):
         fix = f"Pods would get it all the same. Take the node out, or run: {' '.join(default_mode(cards))}"
         yield Fault("cuda", f"the card at {', '.join(cards)} is in the compute mode Prohibited", fix, _RELOADS)
@@ -160,13 +180,20 @@ def of_runtime(host: Host, needs_nvidia: bool, node_class: NodeClass | None) -> 
         return Fault("runtime", f"{name} does not answer", f"See journalctl -u {name.replace('-', '')}. {SITE}")
     if not needs_nvidia:
         return None
-    has_nvidia = "nvidia" in loaded.get("names", loaded.get("systemd_cgroup", {}))
-    if not has_nvidia and not host.facts["toolkit"]["cdi"]:
+    nvidias = runtime_choice.nvidia_runtimes(loaded)
+    if (
+        not nvidias
+        and (node_class or not host.facts["toolkit"]["has_cdi_devices"])
+        and not host.facts["toolkit"]["cdi"]
+    ):
         return Fault("runtime", f"{name} has no nvidia runtime", SITE)
     if node_class and not toolkit.working_version(host):
         return Fault("runtime", "the container toolkit does not work", SITE)
+    if error := toolkit.config_fault(host):
+        found, __, fix = str(error).partition("\n")
+        return Fault("runtime", found.rstrip("."), fix)
     wants_default = node_class and node_class.default_runtime == "nvidia" and host.settings["runtime_default"]
-    if wants_default and loaded["default"] != "nvidia":
+    if wants_default and loaded["default"] not in nvidias:
         return Fault("runtime", f"the default runtime of {name} is {loaded['default']}, not nvidia", SITE)
     return None
 

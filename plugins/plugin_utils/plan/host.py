@@ -107,7 +107,7 @@ def _serve(draft: Draft, target: Target) -> Plugin | None:
         draft.record["rescaled"] = True
     if "device_plugin" in draft.wanted and not draft.job.has("join_cards"):
         with draft.layers["device_plugin"].refusing():
-            node_class.check_gpus(draft.host.facts["driver"]["smi"]["gpus"])
+            node_class.check_gpus(draft.host.gpus)
     takeover.plan(draft, node_class, site, plugin)
     draft.run("node_class", layout.plan, node_class, draft.reloads)
     draft.parks = draft.parks or draft.splits

@@ -6,7 +6,6 @@ from ...module_utils import store
 from .. import classes
 from ..classes.base import Commands, NodeClass
 from ..errors import FleetError
-from ..values import Data
 from .driver import holders, state
 from .model import OURS, Disturbs, Host, Layer
 
@@ -31,17 +30,13 @@ WantedBy=multi-user.target
 """
 
 
-def _gpus(host: Host) -> list[Data]:
-    return list(host.facts["driver"]["smi"]["gpus"])
-
-
 def changes(host: Host) -> Commands:
     layout = host.node_class and host.node_class.layout
-    return layout.changes(host.settings, host.cards, _gpus(host)) if layout else []
+    return layout.changes(host.settings, host.cards, host.gpus) if layout else []
 
 
 def is_split(host: Host) -> bool:
-    return any(gpu["mig"] for gpu in _gpus(host))
+    return any(gpu["mig"] for gpu in host.gpus)
 
 
 def owner(host: Host, labelled: str) -> str:
@@ -52,7 +47,7 @@ def owner(host: Host, labelled: str) -> str:
 
 def undo(host: Host, name: str) -> Commands:
     layout = classes.ALL[name].layout
-    return layout.undo(_gpus(host)) if layout else []
+    return layout.undo(host.gpus) if layout else []
 
 
 def plan_undo(host: Host, layer: Layer, name: str) -> None:

@@ -4,12 +4,12 @@ import ipaddress
 import re
 
 from ...module_utils import store
-from .. import marks
+from .. import marks, pins
 from ..cluster import identity, nodes
 from ..config import flannel, kubeadm
 from ..errors import FleetError
 from ..values import Data, dig, is_loopback, numbers
-from . import health, node_host, runtime_choice
+from . import health, node_host, releases, runtime_choice
 from .model import Disturbs, Host, Layer
 from .target import Target, is_half_founded
 
@@ -31,6 +31,8 @@ _AFTER_CUT_INIT = [
 
 
 def plan(host: Host, layer: Layer, target: Target) -> None:
+    if host.node_class or not host.joined or not _is_member(host, target):
+        runtime_choice.refuse_distribution(host)
     check_identity(host, target)
     node = target.snapshot.nodes.get(host.node_name) if target.snapshot else None
     if host.name == target.founder or not host.joined:
@@ -78,14 +80,23 @@ def check_identity(host: Host, target: Target) -> None:
         )
     if host.name == target.founder and is_half_founded(host):
         return
-    ours = target.snapshot.ca_hashes if target.snapshot else []
-    if (host.joined or kubelet["ca"]) and not set(identity.ca_hashes(kubelet["ca"])) & set(ours):
+    if (host.joined or kubelet["ca"]) and not _is_member(host, target):
         where = f" at {kubelet['server']}" if kubelet["server"] else ""
         raise FleetError(
-            f"This host belongs to another cluster{where}: the CA in /etc/kubernetes is not this cluster's.",
+            f"This host belongs to another cluster{where}: the CA that its kubelet trusts is not this cluster's.",
             "Take it out of the inventory, or check the credential. To move it, run kubeadm reset on it yourself; "
             "it is never done for you.",
         )
+
+
+def _is_member(host: Host, target: Target) -> bool:
+    """A kubelet whose kubeconfig names no CA is known by its Node's address."""
+    if target.snapshot is None:
+        return False
+    if authority := host.facts["kubelet"]["ca"]:
+        return bool(set(identity.ca_hashes(authority)) & set(target.snapshot.ca_hashes))
+    node, own = target.snapshot.nodes.get(host.node_name), host.facts["network"]["addresses"]
+    return bool(node and {entry["address"] for entry in own} & set(nodes.internal_addresses(node)))
 
 
 def _enter(host: Host, layer: Layer, target: Target, node: Data | None) -> None:
@@ -104,9 +115,10 @@ def _enter(host: Host, layer: Layer, target: Target, node: Data | None) -> None:
             f"This host has not joined, yet the cluster has a Ready node named {host.node_name}.",
             "If that is another machine, rename this one. If this one was just reset, wait a minute and run again.",
         )
-    on_cgroup_v1 = host.facts["system"]["cgroup_version"] == 1 and numbers(target.version) >= (1, 35)
+    with layer.refusing():
+        releases.require_kernel(host, target.version)
     kubelet_config = target.snapshot.kubelet_config if target.snapshot else host.settings["kubeadm_kubelet_config"]
-    if on_cgroup_v1 and kubelet_config.get("failCgroupV1") is not False:
+    if releases.stops_on_cgroup_v1(host, target.version, kubelet_config):
         layer.refuse(f"kubelet {target.version} does not start on cgroup v1.", "Boot the host with cgroup v2.")
 
     runtime = runtime_choice.choose(host, target)
@@ -133,7 +145,9 @@ def _enter(host: Host, layer: Layer, target: Target, node: Data | None) -> None:
     node_host.selinux(host, layer)
     node_host.firewall(host, layer, target, layer.data["address"])
     if founding:
-        layer.add("init", f"{'finish creating' if leftovers else 'create'} a Kubernetes {target.version} cluster")
+        text = f"{'finish creating' if leftovers else 'create'} a Kubernetes {target.version} cluster"
+        layer.add("init", "; ".join(filter(None, [text, target.passed_over])))
+        layer.notes += filter(None, [pins.ended("kubernetes", target.version)])
         _pod_network(host, layer, target)
     else:
         if target.snapshot and not target.snapshot.endpoint:

@@ -13,6 +13,7 @@ from ..classes.base import NodeClass, Vendor
 from ..cluster import identity
 from ..errors import FleetError
 from ..values import Data, read_record
+from . import cards as card_choice
 
 OURS = "# Written by gpufleet.k8s"
 
@@ -122,10 +123,25 @@ class Host:
     def wrote(self, path: str) -> bool:
         return str(self.facts["own_files"].get(path, "")).startswith(OURS)
 
+    @cached_property
+    def left_out(self) -> dict[str, str]:
+        return card_choice.left_out(self.facts, self.settings["ignore_cards"])
+
     @property
     def cards(self) -> list[Data]:
-        """NVIDIA's cards that are ours to drive: those bound to vfio-pci belong to virtual machines."""
-        return [card for card in self.facts["cards"] if card["driver"] != "vfio-pci"]
+        """NVIDIA's cards that are to compute."""
+        return [card for card in self.facts["cards"] if card["address"] not in self.left_out]
+
+    @property
+    def gpus(self) -> list[Data]:
+        """Those cards, as nvidia-smi lists them."""
+        gpus = self.facts["driver"]["smi"]["gpus"]
+        others = [card_choice.listed_as({"address": address}, gpus) for address in self.left_out]
+        return [gpu for gpu in gpus if gpu not in others]
+
+    @property
+    def has_nvswitch(self) -> bool:
+        return bool(self.facts["nvswitches"] or self.facts["switch_bridges"])
 
     @property
     def vendor(self) -> Vendor | None:

@@ -2,7 +2,7 @@
 
 from ..config import flannel
 from ..values import numbers
-from . import packages, repositories
+from . import kernel_modules, packages, repositories
 from .model import Host, Layer
 from .target import Target
 
@@ -56,10 +56,12 @@ def kernel(host: Host, layer: Layer) -> None:
     # Some pod networks run without bridge filtering, so a node that has joined is held only to forwarding.
     if host.joined and system["sysctls"]["net.ipv4.ip_forward"] == "1":
         return
+    missing = [name for name, present in system["modules"].items() if not present]
+    kernel_modules.require(host, layer, missing, "the pod network")
     layer.add(
         "kernel",
         "load overlay and br_netfilter and turn on forwarding, now and at boot",
-        missing_modules=[name for name, present in system["modules"].items() if not present],
+        missing_modules=missing,
         sysctls_differ=set(system["sysctls"].values()) != {"1"},
     )
 

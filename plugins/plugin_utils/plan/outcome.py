@@ -59,7 +59,7 @@ def _driver_works(host: Host, plan: Data) -> None:
             "Look for that one's libraries.",
         )
     if host.node_class:
-        host.node_class.check_gpus(host.facts["driver"]["smi"]["gpus"])
+        host.node_class.check_gpus(host.gpus)
     if plan["verify"].get("resources"):
         resources(host, plan)  # now that the cards' memory is known, and before a plugin is deployed
 
@@ -122,7 +122,7 @@ def container_evidence(host: Host, runtime: str, printed: Data, task: Challenge)
     toolkit_version = printed["toolkit"].partition("\n")[0].rpartition(" ")[2]
     seen = printed["output"].count("GPU-")  # each card's UUID
     subject = "nvidia-container-cli" if runtime == "none" else f"a container under {runtime}"
-    if seen != len(host.cards):
+    if seen < len(host.cards):  # it sees those that are left out too
         raise FleetError(
             f"Of {len(host.cards)} card(s), {subject} saw {seen}. {printed['output'].strip()[-500:]}".rstrip(),
             "Check /etc/nvidia-container-runtime/config.toml.",

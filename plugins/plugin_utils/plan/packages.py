@@ -36,7 +36,8 @@ def work(host: Host, layer: Layer, wanted: Wanted, sources: Iterable[Data] = (),
         if not same and host.settings["manage_repositories"]:
             result["repositories"].append(source)
             if source["key_url"]:
-                layer.needs_files.append({"url": source["key_url"], "sha256": None, "variable": source["variable"]})
+                variable = source.get("key_variable", source["variable"])
+                layer.needs_files.append({"url": source["key_url"], "sha256": None, "variable": variable})
     if wanted or result["remove"] or result["optional"]:
         layer.needs_packages.append(result)
     return result

@@ -2,6 +2,7 @@
 
 import re
 
+from .. import pins
 from ..values import Data, numbers
 from . import systems
 from .model import OURS, Host
@@ -19,11 +20,11 @@ def is_ours(source: Data) -> bool:
     return "/gpufleet-" in source["file"]
 
 
-def _flat(name: str, uri: str, key_url: str, variable: str) -> Data:
+def _apt(name: str, uri: str, key_url: str, variable: str, suite: str = "/") -> Data:
     key = f"/etc/apt/keyrings/gpufleet-{name}.asc"
     return {
         "file": apt_file(name),
-        "text": f"deb [signed-by={key}] {uri} /\n",
+        "text": f"deb [signed-by={key}] {uri} {suite}\n",
         "uris": [uri],
         "key": key,
         "key_url": key_url,
@@ -50,19 +51,40 @@ def _rpm(name: str, uris: dict[str, str], key_url: str, variable: str, same: str
     }
 
 
+def _on_any_mirror(host: Host, repository: Data, path: str) -> Data:
+    """Unless a mirror is named, one that the host lists under the same `path` does the job."""
+    named = repository["variable"].removeprefix("gpu_") in host.settings["named"]
+    return repository if named else {**repository, "same": f"{repository['same']}|{path}"}
+
+
 def toolkit(host: Host) -> Data:
     mirror, variable = host.settings["toolkit_mirror"], "gpu_toolkit_mirror"
     if systems.of(host.facts["system"]).is_rpm:
         uris = {"": f"{mirror}/stable/rpm/$basearch"}
-        return _rpm(TOOLKIT, uris, f"{mirror}/gpgkey", variable, gpgcheck=0, repo_gpgcheck=1)  # its index is signed
-    return _flat(TOOLKIT, f"{mirror}/stable/deb/$(ARCH)", f"{mirror}/gpgkey", variable)
+        found = _rpm(TOOLKIT, uris, f"{mirror}/gpgkey", variable, gpgcheck=0, repo_gpgcheck=1)  # its index is signed
+    else:
+        found = _apt(TOOLKIT, f"{mirror}/stable/deb/$(ARCH)", f"{mirror}/gpgkey", variable)
+    return _on_any_mirror(host, found, "/libnvidia-container/stable/(deb|rpm)/")
 
 
 def kubernetes(host: Host, version: str) -> Data:
-    base = f"{host.settings['kubeadm_mirror']}/core:/stable:/v1.{numbers(version)[1]}"
-    if systems.of(host.facts["system"]).is_rpm:
-        return _rpm(KUBERNETES, {"": f"{base}/rpm/"}, f"{base}/rpm/repodata/repomd.xml.key", "gpu_kubeadm_mirror")
-    return _flat(KUBERNETES, f"{base}/deb/", f"{base}/deb/Release.key", "gpu_kubeadm_mirror")
+    """The key's renewed copy is tried first. A mirror may have only the release's own."""
+    settings, is_rpm = host.settings, systems.of(host.facts["system"]).is_rpm
+    own = f"1.{numbers(version)[1]}"
+    newest = max(own, pins.read()["kubernetes_key_release"], key=numbers)
+    base, renewed = (f"{settings['kubeadm_mirror']}/core:/stable:/v{release}" for release in (own, newest))
+    key = "rpm/repodata/repomd.xml.key" if is_rpm else "deb/Release.key"
+    key_url = settings["kubeadm_key_url"] or f"{base}/{key}"
+    if is_rpm:
+        found = _rpm(KUBERNETES, {"": f"{base}/rpm/"}, key_url, "gpu_kubeadm_mirror")
+    else:
+        found = _apt(KUBERNETES, f"{base}/deb/", key_url, "gpu_kubeadm_mirror")
+    found["key_remedy"] = "Set gpu_kubeadm_key_url to the URL of the key in the newest release's repository."
+    if settings["kubeadm_key_url"]:
+        found["key_variable"] = "gpu_kubeadm_key_url"
+    elif newest != own:
+        found["renewed_key_url"] = f"{renewed}/{key}"
+    return _on_any_mirror(host, found, f"/core:?/stable:?/v{re.escape(own)}/(deb|rpm)")
 
 
 def nvidia(host: Host) -> Data:
@@ -72,8 +94,10 @@ def nvidia(host: Host) -> Data:
     key_url = f"{uri}{system.cuda_key}.pub"
     if system.is_rpm:
         # Without module_hotfixes, dnf hides every driver but that of the enabled stream.
-        return _rpm("nvidia", {"": uri}, key_url, "gpu_cuda_mirror", module_hotfixes=1)
-    return _flat("nvidia", uri, key_url, "gpu_cuda_mirror")
+        found = _rpm("nvidia", {"": uri}, key_url, "gpu_cuda_mirror", module_hotfixes=1)
+    else:
+        found = _apt("nvidia", uri, key_url, "gpu_cuda_mirror")
+    return _on_any_mirror(host, found, f"cuda(/repos)?/{system.cuda_repository}/")
 
 
 def for_dkms(host: Host) -> list[Data]:
@@ -87,13 +111,31 @@ def for_dkms(host: Host) -> list[Data]:
     return [_rpm("epel", {"": uri}, key_url, f"gpu_{name}", same="[/=]epel[/-]", includepkgs="dkms")]
 
 
-def for_runtime(host: Host) -> list[Data]:
-    system = systems.of(host.facts["system"])
-    if not system.is_rpm:
+def docker(host: Host) -> Data:
+    system, variable = systems.of(host.facts["system"]), "gpu_docker_mirror"
+    base = f"{host.settings['docker_mirror']}/linux/{'centos' if system.is_rpm else system.family}"
+    if system.is_rpm:
+        uris = {"": f"{base}/{system.release}/$basearch/stable"}
+        return _rpm("docker", uris, f"{base}/gpg", variable, same="docker.*/linux/(centos|rhel)/", enabled=1)
+    found = _apt("docker", base, f"{base}/gpg", variable, f"{system.codename} stable")
+    return {**found, "same": f"{found['same']}|docker.*/linux/{system.family}"}
+
+
+def kernel_vault(host: Host, kernel: str) -> list[Data]:
+    """Rocky and Alma move a minor release there when the next comes out. Until then it is not there, and is skipped."""
+    name = {"rocky": "rocky", "almalinux": "alma"}.get(host.facts["system"]["family"][0])
+    built_for = re.search(r"\.el(\d+)(?:_(\d+))?\.", kernel)
+    if not name or not built_for:
         return []
-    base = f"{host.settings['docker_mirror']}/linux/centos"
-    uris = {"": f"{base}/{system.release}/$basearch/stable"}
-    return [_rpm("docker", uris, f"{base}/gpg", "gpu_docker_mirror", same="docker.*/linux/(centos|rhel)/", enabled=1)]
+    major = built_for[1]
+    release = f"{major}.{built_for[2]}" if built_for[2] else host.facts["system"]["release"]
+    base, suffix = f"{host.settings[f'{name}_vault_mirror']}/{release}", release.replace(".", "-")
+    uris = {f"-{part.lower()}": f"{base}/{part}/$basearch/os/" for part in ("BaseOS", "AppStream")}
+    keys = {"rocky": "rockyofficial" if major == "8" else f"Rocky-{major}", "alma": f"AlmaLinux-{major}"}
+    key = f"file:///etc/pki/rpm-gpg/RPM-GPG-KEY-{keys[name].removesuffix('-8')}"
+    options: Data = {"gpgkey": key, "includepkgs": "kernel-*", "skip_if_unavailable": 1, "timeout": 10}
+    same = f"vault.*/{re.escape(release)}/"
+    return [_rpm(f"vault-{suffix}", uris, "", f"gpu_{name}_vault_mirror", same=same, **options)]
 
 
 def dead(host: Host) -> list[str]:

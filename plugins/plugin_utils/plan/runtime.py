@@ -3,16 +3,15 @@
 from dataclasses import asdict, replace
 
 from ...module_utils import daemons
+from .. import pins
 from ..config import containerd, crio, docker
 from ..config.merging import Merge, Wanted
 from ..errors import FleetError
 from ..values import Data, dig, numbers
-from . import packages, repositories, runtime_choice, systems
+from . import packages, releases, repositories, runtime_choice, systems
 from .model import OURS, Disturbs, Host, Layer
 from .target import Target
 
-# The pause image that each kubeadm release expects, from this minor on.
-_PAUSE = {34: "3.10.1", 31: "3.10", 26: "3.9", 25: "3.8", 24: "3.7", 23: "3.6", 22: "3.5", 21: "3.4.1", 0: "3.2"}
 _UNITS = {"containerd": "containerd.service", "docker": "docker.service", "cri-o": "crio.service"}
 _NO_FILE = {"text": "", "sha256": ""}
 _merged: dict[str, Merge] = {}  # for the length of a task: most hosts of a fleet have the very same file
@@ -41,9 +40,9 @@ def daemon(host: Host, name: str, wanted: Wanted, merged: Merge) -> Data:
     facts = host.facts["runtime"][name]
     validate = []
     if name == "containerd":
-        validate = ["containerd", "--config", "%s", "config", "dump"]
+        validate = [facts["program"], "--config", "%s", "config", "dump"]
     elif name == "docker" and numbers(facts["version"]) >= (23,):
-        validate = ["dockerd", "--validate", "--config-file", "%s"]
+        validate = [facts["program"], "--validate", "--config-file", "%s"]
     # Where no kubelet needs it, containerd's CRI service may be off, and then can't be asked.
     silent = name == "containerd" and not wanted.enable_cri and not facts["loaded"]
     return {
@@ -63,7 +62,7 @@ def plan(host: Host, layer: Layer, target: Target | None, nvidia: bool) -> None:
     facts = host.facts["runtime"][name]
     _require_usable(host, name, target)
     if not facts["version"]:
-        install(host, layer, name)
+        install(host, layer, name, target)
     elif not facts["enabled"]:
         layer.add("enable", f"start {name} at boot", host.reload_disturbs)
     layer.data["unit"] = _UNITS[name]
@@ -85,12 +84,13 @@ def _require_usable(host: Host, name: str, target: Target | None) -> None:
     facts = host.facts["runtime"][name]
     if facts["version"] and facts["unit"] != "loaded":
         raise FleetError(f"{name} is installed, but {_UNITS[name]} is {facts['unit']}.", "Unmask or install that unit.")
-    needs_cri_v1 = target and name == "containerd" and numbers(target.version) >= (1, 26)
-    if target and needs_cri_v1 and facts["version"] and numbers(facts["version"]) < (1, 6):
+    if not facts["version"] and name in host.facts["runtime"]["sockets"] and host.joined:
         raise FleetError(
-            f"Kubernetes {target.version} needs containerd 1.6 or later, but {facts['version']} is installed.",
-            "Upgrade containerd.",
+            f"{name} answers here, but its program is neither on the PATH nor that of {_UNITS[name]}.",
+            "Configure the nvidia runtime there yourself, and set gpu_runtime=none.",
         )
+    if target and name == "containerd":
+        releases.require_containerd(host, target.version)
     if (
         name == "docker"
         and host.for_kubelet
@@ -100,13 +100,21 @@ def _require_usable(host: Host, name: str, target: Target | None) -> None:
         raise FleetError("dockershim runs every pod under Docker's default runtime.", "Unset gpu_runtime_default.")
 
 
-def install(host: Host, layer: Layer, name: str) -> None:
-    names = systems.of(host.facts["system"]).runtime_packages.get(name)
+def install(host: Host, layer: Layer, name: str, target: Target | None) -> None:
+    system, text = systems.of(host.facts["system"]), f"install {name}"
+    names, remedy = system.runtime_packages.get(name), f"Add a package source that has it, or install {name} yourself."
     if not names:
         raise FleetError(f"{name} is not installed, and is only ever adopted.", "Install it, or unset gpu_runtime.")
-    wanted = dict.fromkeys(names, f"Add a package source that has it, or install {name} yourself.")
-    work = packages.work(host, layer, wanted, repositories.for_runtime(host))
-    layer.add("install", f"install {name}", host.reload_disturbs, packages=work)
+    if name == "docker":
+        # The distribution's Docker does not go with Docker's own containerd.
+        from_docker = system.is_rpm or "containerd.io" in host.facts["packages"]
+        names = ("docker-ce",) if from_docker else names
+    elif from_docker := releases.from_docker(host, target.version if target else ""):
+        major = releases.dockers_major(host)
+        names, text = (f"containerd.io={major}.*",), f"{text} {major} from Docker's repository"
+        remedy = "Check gpu_docker_mirror" + ("." if system.is_rpm else ", or set gpu_containerd_source=distribution.")
+    work = packages.work(host, layer, dict.fromkeys(names, remedy), [repositories.docker(host)] if from_docker else [])
+    layer.add("install", text, host.reload_disturbs, packages=work)
 
 
 def _proxy(host: Host, layer: Layer, name: str, target: Target | None) -> None:
@@ -179,7 +187,8 @@ def _disturbs(host: Host, loaded: Data | None, merged: Merge) -> Disturbs:
         running.get(name, value) != value for name, value in merged.runtimes.get("systemd_cgroup", {}).items()
     )
     # A pod that relied on the default would lose its cards when it is next started.
-    demotes = dig(loaded, "default") == "nvidia" and merged.runtimes["default"] != "nvidia"
+    nvidias = ["nvidia", *runtime_choice.nvidia_runtimes(loaded)]
+    demotes = dig(loaded, "default") in nvidias and merged.runtimes["default"] not in nvidias
     return Disturbs.PODS if (regroups or demotes) and host.joined else Disturbs.SERVICE
 
 
@@ -211,13 +220,15 @@ def _wanted(host: Host, name: str, target: Target | None, nvidia: bool) -> Wante
 
 
 def pause_image(target: Target) -> str:
-    tag = next(tag for minor, tag in _PAUSE.items() if numbers(target.version)[1] >= minor)
+    tag = next(tag for release, tag in pins.read()["pause"].items() if numbers(target.version) >= numbers(release))
     return f"{target.image_repository}/pause:{tag}"
 
 
 def _for_kubelet(host: Host, target: Target | None, wanted: Wanted) -> Wanted:
     runtime, kubelet = host.facts["runtime"], host.facts["kubelet"]
-    if not host.joined:
+    # A kubelet with no kubeconfig runs static pods by itself.
+    standalone = target is None and kubelet["active"] and "kubeconfig" not in kubelet["flags"]
+    if not host.joined and not standalone:
         systemd = (target.cgroup_driver if target else "systemd") == "systemd"
     elif numbers(runtime["containerd"]["version"]) < (2,):
         systemd = (kubelet["flags"].get("cgroup-driver") or kubelet["config"].get("cgroupDriver")) == "systemd"

@@ -2,7 +2,7 @@
 
 from ...module_utils.daemons import SOCKETS
 from ..errors import FleetError
-from ..values import numbers
+from ..values import Data, dig, numbers
 from .model import Host
 from .target import Target
 
@@ -24,19 +24,30 @@ def has_dockershim(host: Host, target: Target | None) -> bool:
     )
 
 
+def refuse_distribution(host: Host) -> None:
+    sockets = host.facts["runtime"]["sockets"]
+    name = host.facts["kubelet"]["distribution"] or next((each for each in sockets if each in ("k3s", "k0s")), "")
+    if name:
+        title = name.replace("rke2", "RKE2")
+        finds = "" if name == "k0s" else f": {title} finds the toolkit by itself"
+        raise FleetError(
+            f"This host runs {title}, which writes containerd's config itself.",
+            f"Use a kubeadm host, or run host.yml with gpu_runtime=none{finds}.",
+        )
+
+
+def nvidia_runtimes(loaded: Data | None) -> list[str]:
+    """Name a daemon's runtimes that run NVIDIA's program, or a wrapper of it, whatever they are called."""
+    names = dig(loaded, "names") or dig(loaded, "systemd_cgroup", default={})
+    return [name for name in names if "nvidia" in dig(loaded, "programs", name, default=name)]
+
+
 def choose(host: Host, target: Target | None) -> str:
     """Return containerd, docker, cri-o or none."""
     facts, named = host.facts["runtime"], host.settings["runtime"]
     if named == "none":
         return "none"
-    distribution = next((name for name in facts["sockets"] if name in ("k3s", "k0s")), None)
-    if distribution:
-        raise FleetError(
-            f"This host runs {distribution}, which writes containerd's config itself.",
-            f"Use a kubeadm host, or run host.yml with gpu_runtime=none: {distribution} finds the toolkit by itself."
-            if distribution == "k3s"
-            else "Use a kubeadm host, or run host.yml with gpu_runtime=none.",
-        )
+    refuse_distribution(host)
     if host.joined:
         return _kubelets(host, named)
     if named:
@@ -61,7 +72,8 @@ def _kubelets(host: Host, named: str | None) -> str:
     kubelet = host.facts["kubelet"]
     endpoint = kubelet["flags"].get("container-runtime-endpoint") or kubelet["config"].get("containerRuntimeEndpoint")
     if not endpoint:
-        old = numbers(kubelet["versions"]["kubelet"])[:2] <= _LAST_WITH_DOCKERSHIM
+        version = numbers(kubelet["versions"]["kubelet"])[:2]
+        old = version <= _LAST_WITH_DOCKERSHIM if version else not host.facts["runtime"]["containerd"]["loaded"]
         endpoint = "dockershim" if old else SOCKETS["containerd"]
     name = _BY_SOCKET.get(endpoint.rpartition("/")[2].replace("dockershim.sock", "dockershim"))
     if name is None or (name == "containerd" and not endpoint.endswith(SOCKETS[name])):

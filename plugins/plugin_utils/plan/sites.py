@@ -14,7 +14,7 @@ from .target import Target
 
 def memory(host: Host) -> tuple[list[int], bool]:
     """Return each card's MiB, and whether that is measured. Until the driver runs, it is the least of its model."""
-    gpus = host.facts["driver"]["smi"]["gpus"]
+    gpus = host.gpus
     if host.vendor:
         return [], True
     if len(gpus) == len(host.cards):
@@ -54,6 +54,7 @@ def describe(host: Host, target: Target, driver: str = "") -> Site:
         cri_socket=runtime_choice.cri_socket(host, runtime, target) if runtime != "none" else "",
         cgroup_driver=own_driver if host.joined else new_driver or target.cgroup_driver,
         cgroup_version=host.facts["system"]["cgroup_version"],
+        kubelet_root=kubelet["flags"].get("root-dir", "/var/lib/kubelet"),
         labels=dig(nodes.get(host.node_name), "metadata", "labels", default={}),
         deployed=lambda name: snapshot.daemon_set(NAMESPACE, name) if snapshot else None,
         offering=lambda resource: next(

@@ -8,7 +8,9 @@ from ..errors import FleetError
 from ..values import Data, public_url
 
 # One release of the driver or toolkit replaces these packages of another.
-_NVIDIAS = re.compile("nvidia|^libnv|^libcuda|^cuda-drivers")
+# Ubuntu has a kernel named nvidia, whose packages are not among them.
+_NVIDIAS = re.compile(r"^(?!linux-).*nvidia|^linux-(modules|objects)-nvidia-\d{3}|^libnv|^libcuda|^cuda-drivers")
+_BAD_KEY = re.compile("EXPKEYSIG|NO_PUBKEY|not signed|signature|GPG", re.I)
 
 
 def query(works: list[Data], disable: Data | list[str]) -> Data:
@@ -34,12 +36,21 @@ def staging(plan: Data) -> Data | None:
     return {**query(works, plan["disable_sources"]), "pins": pins}
 
 
+def _mend(works: list[Data], found: Data) -> str:
+    """A repository that we add is not the user's to mend."""
+    for each in (each for work in works for each in work["repositories"]):
+        if any(uri.partition("$")[0].rstrip("/") in found["complaint"] for uri in each["uris"]):
+            bad_key = _BAD_KEY.search(found["complaint"]) and each.get("key_remedy")
+            return str(bad_key or f"Check {each['variable']}.")
+    return "Mend them."
+
+
 def package_refusals(works: list[Data], found: Data) -> list[str]:
     manager = works[0]["manager"]
     if not any(work["install"] or work["remove"] for work in works):
         return []
     if found["failed"]:
-        return [str(FleetError(f"{manager} can't read its sources here: {found['complaint']}", "Mend them."))]
+        return [str(FleetError(f"{manager} can't read its sources here: {found['complaint']}", _mend(works, found)))]
     complaint = f" It said: {found['complaint']}" if found["complaint"] else ""
     missing = defaultdict(list)
     for work in works:

@@ -14,6 +14,7 @@ from .model import Disturbs, Layer
 from .node import labels_of
 
 _GPU_PLUGIN_IMAGE = re.compile(r"((?<!rocm/)k8s|nvidia(-gpu)?|volcano.*)-device-plugin|gpushare|/hami:|gpu-manager")
+_OTHER_HOLDERS = re.compile(r"\b(mps-control-daemon|gpu-kubelet-plugin|nvidia-dra-plugin)\b")
 
 
 def is_gpu_plugin(pod: Data, vendor: Vendor | None = None) -> bool:
@@ -25,7 +26,14 @@ def is_gpu_plugin(pod: Data, vendor: Vendor | None = None) -> bool:
 
 def is_foreign_plugin(daemon_set: Data, vendor: Vendor | None) -> bool:
     ours = dig(daemon_set, "metadata", "labels", PLUGIN_LABEL) is not None
-    return not ours and is_gpu_plugin(daemon_set["spec"]["template"], vendor)
+    pod = daemon_set["spec"]["template"]
+    return not ours and (is_gpu_plugin(pod, vendor) or (not vendor and _holds_cards_otherwise(pod)))
+
+
+def _holds_cards_otherwise(pod: Data) -> bool:
+    """An MPS daemon makes the cards exclusive, and NVIDIA's DRA driver hands them out. Its compute domains do not."""
+    commands = (" ".join([*each.get("command", []), *each.get("args", [])]) for each in pod["spec"]["containers"])
+    return any(map(_OTHER_HOLDERS.search, commands))
 
 
 def plan(draft: Draft, node_class: NodeClass, site: Site, wanted: Plugin) -> None:
@@ -41,7 +49,8 @@ def plan(draft: Draft, node_class: NodeClass, site: Site, wanted: Plugin) -> Non
         pod = daemon_set["spec"]["template"]["spec"]
         if is_foreign_plugin(daemon_set, node_class.vendor) and nodes.selects(pod, labels):
             allowed = (draft.host.settings["takeover"] or resumed) and "node_class" in draft.wanted
-            _take(layer, daemon_set, allowed, _disturbs(draft, node_class))
+            unseen = _holds_cards_otherwise(daemon_set["spec"]["template"])  # its pods are in no resource's count
+            _take(layer, daemon_set, allowed, Disturbs.PODS if unseen else _disturbs(draft, node_class))
 
 
 def _disturbs(draft: Draft, node_class: NodeClass) -> Disturbs:

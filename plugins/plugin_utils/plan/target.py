@@ -6,9 +6,8 @@ from ..cluster.snapshot import Snapshot
 from ..config import kubeadm
 from ..errors import FleetError
 from ..values import Data, dig
+from . import releases
 from .model import Host
-
-PINNED_KUBERNETES = "1.34.3"
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,7 @@ class Target:
     extended: list[str] = field(default_factory=list)  # the classes whose extenders the schedulers must know
     retired: list[str] = field(default_factory=list)  # the classes whose workloads are to go
     policy_apis: dict[str, str] = field(default_factory=dict)  # by kind, of a cluster that is still to be created
+    passed_over: str = ""  # why a cluster that is to be created gets no newer release
 
     def policy_api(self, kind: str) -> str:
         return self.snapshot.policy_api(kind) if self.snapshot else self.policy_apis.get(kind, "")
@@ -85,7 +85,11 @@ def new(control_planes: list[str], in_run: list[str], seen: dict[str, Host], uns
             f"Add {founder.name} to --limit.",
         )
     settings = founder.settings
-    version = settings["kubeadm_version"] or founder.facts["kubelet"]["versions"]["kubeadm"] or PINNED_KUBERNETES
+    version = settings["kubeadm_version"] or founder.facts["kubelet"]["versions"]["kubeadm"]
+    passed_over = ""
+    if not version:
+        future = [host for host in seen.values() if host.for_kubelet]
+        version, passed_over = releases.for_new_cluster(future, settings["kubeadm_kubelet_config"])
     cluster, kubelet = kubeadm.cluster_configuration(settings, version), kubeadm.kubelet_configuration(settings)
     return Target(
         version,
@@ -96,5 +100,6 @@ def new(control_planes: list[str], in_run: list[str], seen: dict[str, Host], uns
         founder=founder.name,
         has_endpoint=bool(cluster.get("controlPlaneEndpoint")),
         donor=founder.name,
+        passed_over=passed_over,
         policy_apis=kubeadm.policy_apis(cluster, version),
     )

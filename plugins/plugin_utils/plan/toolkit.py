@@ -2,6 +2,7 @@
 
 from ...module_utils import store
 from ...module_utils.facts.toolkits import CONFIG
+from .. import pins
 from ..config import toolkit as toolkit_config
 from ..config.merging import Merge
 from ..errors import FleetError
@@ -9,7 +10,7 @@ from ..values import Data, dig, numbers
 from . import packages, repositories
 from .model import OURS, Disturbs, Host, Layer
 
-PINNED = "1.20.0"
+PINNED: str = pins.read()["toolkit"]
 PACKAGES = (
     "nvidia-container-toolkit",
     "nvidia-container-toolkit-base",
@@ -53,6 +54,17 @@ def is_isolated(host: Host) -> bool:
     return toolkit_config.is_isolated(_config(host), CONFIG)
 
 
+def config_fault(host: Host) -> FleetError | None:
+    """Name a setting of the toolkit's that keeps containers from their cards."""
+    if not (version := working_version(host)):
+        return None
+    try:
+        toolkit_config.check(_config(host), CONFIG, version, host.facts["toolkit"], host.facts["driver"]["root"])
+    except FleetError as error:
+        return error
+    return None
+
+
 def merge(host: Host, isolate: bool) -> Merge:
     return toolkit_config.merge(_config(host), CONFIG, isolate)
 
@@ -66,6 +78,9 @@ def plan(host: Host, layer: Layer, has_driver: bool) -> None:
         layer.notes.append(
             f"Toolkit {version} has known vulnerabilities. Set gpu_toolkit_version to {_FIRST_SAFE} or later."
         )
+    if error := config_fault(host):
+        # Elsewhere it may be meant, for rootless containers, and the proof shows whether root's work.
+        (layer.refusals if host.node_class else layer.notes).append(str(error))
     loose = packages.lost_holds(host, PACKAGES, repositories.TOOLKIT)
     ours = set(PACKAGES).intersection(host.record(store.PACKAGE_RECORD).get("installed", []))
     if version != working or not ours <= host.facts["packages"].keys():

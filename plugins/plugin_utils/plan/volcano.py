@@ -54,8 +54,9 @@ def plan(host: Host, layer: Layer, mode: str, target: Target) -> None:
     layer.add("volcano", text, Disturbs.SERVICE, volcano={"version": version, "mode": mode})
     if scheduler.release:
         layer.notes.append(
-            f"The next helm upgrade of {scheduler.release} undoes this, unless its value "
-            f"custom.scheduler_config_override is:\n{result.text}"
+            f"The next helm upgrade of {scheduler.release} undoes this, or under Helm 4 stops at a conflict with it "
+            f"until it gets --force-conflicts. To keep it, make its value custom.scheduler_config_override:\n"
+            + result.text
         )
 
 
@@ -99,12 +100,13 @@ def chart(settings: Data, mode: str) -> Data:
         "scheduler_config_override": config,
         **{key: [*each, *tolerations] for key, each in theirs.items() if each or key == "default_tolerations"},
     }
-    registry = {"basic": {"image_registry": settings["image_registry"]}} if settings["image_registry"] else {}
+    registry = {"image_registry": settings["image_registry"]} if settings["image_registry"] else {}
+    basic = {"image_pull_policy": "IfNotPresent", **registry}  # the chart's Always would pass over preloaded images
     return {
         "release": "volcano",
         "namespace": "volcano-system",
         "name": "volcano",
         "variable": "volcano_chart",
         "version": version,
-        "values": merged(merged(registry, own), {"custom": ours}),
+        "values": merged(merged({"basic": basic}, own), {"custom": ours}),
     }

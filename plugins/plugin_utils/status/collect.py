@@ -3,7 +3,7 @@
 import contextlib
 from datetime import datetime, timezone
 
-from .. import survey
+from .. import pins, survey
 from ..cluster import api
 from ..errors import FleetError
 from ..plan import fleet
@@ -64,6 +64,7 @@ def collect(run: Run) -> Data:
             "version": cluster.snapshot.version if cluster else None,
             "unread": error,
             "drift": [text.partition("\n")[0] for text in planned["refusals"]],
+            "warnings": list(filter(None, [cluster and pins.ended("kubernetes", cluster.snapshot.version)])),
             "stuck_pods": cluster.stuck if cluster else [],
         },
         "nodes": entries,

@@ -1,6 +1,6 @@
 """Builds one node's entry in the status. docs/status.md describes it; a change to its meaning needs a new format."""
 
-from .. import classes, marks
+from .. import classes, marks, pins
 from ..classes.base import Vendor
 from ..cluster import nodes
 from ..errors import FleetError
@@ -42,7 +42,21 @@ def _drift(plan: Data | None) -> list[str]:
     if plan is None:
         return []
     changes = [step["text"] for step in plan["steps"][: len(plan["steps"]) - len(plan["verify"]["steps"])]]
-    return [*dict.fromkeys(text.partition("\n")[0] for text in plan["refusals"]), *changes]
+    lost_at_boot = filter(None, [plan["nvidia_driver"].get("lost_at_boot")])
+    return [*dict.fromkeys(text.partition("\n")[0] for text in plan["refusals"]), *changes, *lost_at_boot]
+
+
+def _unplanned_loss(host: Host | None) -> list[str]:
+    """No driver is planned for a node without a class, but it loses its cards at the next boot all the same."""
+    if not host or host.node_class or not (driver := host.facts["driver"])["loaded"] or driver["root"]:
+        return []
+    lost = not driver["kernels"][driver["next_boot"]]["module"]
+    return [f"The next boot is into kernel {driver['next_boot']}, which has no module of the driver."] * lost
+
+
+def _warnings(host: Host | None, plan: Data | None, drift: list[str]) -> list[str]:
+    ended = pins.ended("driver", host.facts["driver"]["loaded"]) if host else ""
+    return [text for text in (ended, *dig(plan, "notes", default=[])) if text and text not in drift]
 
 
 def _unfinished_drain(name: str, node: Data, cluster: Cluster) -> str:
@@ -61,7 +75,7 @@ def build(name: str, host: Host | None, plan: Data | None, cluster: Cluster | No
     has_gpus = bool(label or listed or known or (cluster and cluster.plugin_pods(name)))
     case = diagnosis.Case(name, host, cluster, classes.ALL.get(label), has_gpus, expected)
     fault = diagnosis.first_fault(case)
-    drift, out = _drift(plan), dig(marks.out_of_service(node), "reason")
+    drift, out = _drift(plan) + _unplanned_loss(host), dig(marks.out_of_service(node), "reason")
     if node and not out and marks.is_unproven(node):
         out = "unproven; run site.yml to finish"
     unfinished = _unfinished_drain(name, node, cluster) if node and cluster and marks.in_maintenance(node) else ""
@@ -91,6 +105,7 @@ def build(name: str, host: Host | None, plan: Data | None, cluster: Cluster | No
         "out_of_service": out,
         "fault": fault,
         "drift": drift,
+        "warnings": _warnings(host, plan, drift),
         "unread": unread,
         "allocations": allocations.of(node, cluster.users(name)) if node and cluster else [],
     }

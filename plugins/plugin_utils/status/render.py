@@ -45,7 +45,7 @@ def findings(node: Data) -> list[tuple[str, str]]:
     found = [(f"Broken at {fault['layer']}", fault["evidence"]), ("Fix", fault["fix"])] if fault else []
     titles = {"unread": "Unknown", "out_of_service": "Out of service", "reboot_pending": "Reboot pending"}
     found += [(title, node[key]) for key, title in titles.items() if node[key]]
-    return found + [("Drift", text) for text in node["drift"]]
+    return found + [("Drift", text) for text in node["drift"]] + [("Warning", text) for text in node["warnings"]]
 
 
 def amount(entry: Data) -> str:
@@ -58,7 +58,8 @@ def _of_cluster(status: Data) -> list[str]:
         f"{', '.join(pod['fields'])}. Make it again without that, or name images that you built."
         for pod in status["cluster"]["stuck_pods"]
     ]
-    return [*filter(None, [status["cluster"]["unread"]]), *status["cluster"]["drift"], *stuck]
+    cluster = status["cluster"]
+    return [*filter(None, [cluster["unread"]]), *cluster["drift"], *stuck, *cluster["warnings"]]
 
 
 def text(status: Data) -> str:

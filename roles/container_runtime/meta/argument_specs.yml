@@ -27,8 +27,13 @@ argument_specs:
         description: Consent to nvidia taking the place of a default runtime other than runc or crun.
         type: bool
         default: false
+      gpu_containerd_source:
+        description: >-
+          Where a Debian or Ubuntu host without containerd gets it: C(distribution) or C(docker). Unset, it is Docker's
+          repository where the distribution's is too old for the cluster or has no CDI.
+        type: str
       gpu_docker_mirror:
-        description: Docker's repository, from which Enterprise Linux gets containerd or Docker.
+        description: Docker's repository, for containerd, and on Enterprise Linux for Docker too.
         type: str
         default: https://download.docker.com
       gpu_http_proxy:

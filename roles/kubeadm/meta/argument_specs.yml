@@ -6,13 +6,18 @@ argument_specs:
     options:
       gpu_kubeadm_version:
         description: >-
-          The Kubernetes version of a new cluster, such as C(1.34.3). Unset, it is the installed kubeadm's, or a
-          pinned one. A joining node always takes the cluster's.
+          The Kubernetes version of a new cluster, such as C(1.34.3). Unset, it is the installed kubeadm's, or the
+          newest pinned one that the hosts can run. A joining node always takes the cluster's.
         type: str
       gpu_kubeadm_mirror:
         description: The Kubernetes package repository, which holds C(core:/stable:/v1.N/).
         type: str
         default: https://pkgs.k8s.io
+      gpu_kubeadm_key_url:
+        description: >-
+          The key that signs those packages. Unset, it comes from the newest release's repository on the mirror, or
+          else from the cluster's own release's.
+        type: str
       gpu_kubeadm_node_address:
         description: >-
           A new node's address, or a range in which it has one. Unset, it is the address from which the host reaches
@@ -38,11 +43,9 @@ argument_specs:
       gpu_kubeadm_flannel_image:
         description: Flannel's image.
         type: str
-        default: ghcr.io/flannel-io/flannel:v0.28.9
       gpu_kubeadm_flannel_cni_image:
         description: The image of Flannel's CNI plugin.
         type: str
-        default: ghcr.io/flannel-io/flannel-cni-plugin:v1.9.1-flannel3
       gpu_kubeadm_cluster_config:
         description: Merged into a new cluster's ClusterConfiguration.
         type: dict
@@ -121,3 +124,11 @@ argument_specs:
         description: CentOS's vault, used where CentOS 7 still lists its old mirrors.
         type: str
         default: https://vault.centos.org
+      gpu_rocky_vault_mirror:
+        description: Rocky's vault, which has the kernel's packages of earlier minor releases.
+        type: str
+        default: https://dl.rockylinux.org/vault/rocky
+      gpu_alma_vault_mirror:
+        description: AlmaLinux's vault, which has the kernel's packages of earlier minor releases.
+        type: str
+        default: https://vault.almalinux.org

@@ -1,4 +1,9 @@
 ---
+- name: Install the package that has the modules
+  gpufleet.k8s.internal_packages:
+    work: "{{ __gpu_plan.kubeadm.kernel_modules }}"
+  when: "'kernel_modules' in __gpu_plan.kubeadm.steps"
+
 - name: Load the modules at boot
   ansible.builtin.copy:
     src: modules.conf

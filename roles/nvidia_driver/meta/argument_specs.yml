@@ -24,6 +24,17 @@ argument_specs:
       gpu_driver_checksum:
         description: The installer's SHA-256, with or without C(sha256:) before it.
         type: str
+      gpu_driver_checksums:
+        description: The SHA-256 of the mirror's installers, by version, in place of any that is built in.
+        type: dict
+        default: {}
+      gpu_ignore_cards:
+        description: >-
+          PCI addresses, in quotes, of NVIDIA cards that are not to compute. The driver is chosen, and the cards are
+          counted, without them.
+        type: list
+        elements: str
+        default: []
       gpu_driver_extra_args:
         description: More flags for the installer.
         type: list
@@ -130,3 +141,11 @@ argument_specs:
         description: CentOS's vault, used where CentOS 7 still lists its old mirrors.
         type: str
         default: https://vault.centos.org
+      gpu_rocky_vault_mirror:
+        description: Rocky's vault, which has the kernel's packages of earlier minor releases.
+        type: str
+        default: https://dl.rockylinux.org/vault/rocky
+      gpu_alma_vault_mirror:
+        description: AlmaLinux's vault, which has the kernel's packages of earlier minor releases.
+        type: str
+        default: https://vault.almalinux.org

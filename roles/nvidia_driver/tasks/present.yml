@@ -5,6 +5,11 @@
     work: "{{ __gpu_driver.prerequisites }}"
   when: __gpu_driver.prerequisites is defined
 
+- name: Install the package with the kernel's own modules that are needed
+  gpufleet.k8s.internal_packages:
+    work: "{{ __gpu_driver.kernel_modules }}"
+  when: "'kernel_modules' in __gpu_driver.steps"
+
 - name: Stage the installer
   ansible.builtin.include_role:
     name: gpufleet.k8s.internal_installer

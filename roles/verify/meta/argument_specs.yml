@@ -9,7 +9,6 @@ argument_specs:
       gpu_proof_image:
         description: The image in which the proof runs CUDA. It needs glibc, C(sh), and C(python3) with ctypes.
         type: str
-        default: docker.io/library/python:3.12.11-slim-bookworm
       gpu_proof_timeout:
         description: Seconds for a node to become ready and pass its proof, image pulls included.
         type: int

@@ -101,7 +101,8 @@ def test_toolkit(seed):
     for __ in range(CASES):
         text = random_files.as_toml(random, random_files.table(random))
         result = toolkit.merge({"text": text}, "config.toml", isolate=True)
-        assert len(differing(toml.load(text, "before"), toml.load(result.text, "after"))) == 2
+        changed = differing(toml.load(text, "before"), toml.load(result.text, "after"))
+        assert {path[-1].rpartition("-")[2] for path in changed} == {"mounts", "unprivileged", "prefixes"}
         assert is_in_order(text.splitlines(), result.text.splitlines()), text
         assert toolkit.merge({"text": result.text}, "config.toml", isolate=True).text == result.text
 

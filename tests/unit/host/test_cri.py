@@ -11,7 +11,7 @@ from ansible_collections.gpufleet.k8s.plugins.module_utils import cri
 CONFIG = {
     "containerd": {
         "defaultRuntimeName": "nvidia",
-        "runtimes": {"nvidia": {"options": {"SystemdCgroup": True}}, "runc": {"options": None}},
+        "runtimes": {"nvidia": {"options": {"SystemdCgroup": True, "BinaryName": "/n"}}, "runc": {"options": None}},
     },
     "padding": "x" * 20000,
 }
@@ -53,6 +53,7 @@ UNIMPLEMENTED = frame(1, 5)
 @pytest.mark.parametrize("before", [[], [UNIMPLEMENTED]], ids=["v1", "v1alpha2"])
 def test_an_answer_in_several_frames_gives_the_runtimes(serve, before):
     loaded = cri.loaded_runtimes(serve(*before, status_frames()))
+    assert loaded.pop("programs") == {"nvidia": "/n", "runc": ""}
     assert loaded == {"default": "nvidia", "systemd_cgroup": {"nvidia": True, "runc": False}}
 
 

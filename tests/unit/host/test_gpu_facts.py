@@ -118,7 +118,10 @@ def test_f04_mokutils_words_count_and_not_its_exit_code(host, answer, enrolled):
 @pytest.mark.parametrize(("device", "managed"), [("2901", True), ("2330", False)])
 def test_f08_blackwells_switches_are_found_behind_their_bridges(host, device, managed):
     host.pci("01", device)
-    host.write("/sys/class/infiniband/mlx5_0/device/vpd", b"\x82SMDL=SW_MNG\xff")
+    for slot in ("02", "03"):
+        host.pci(slot, "1021", "0x020700", vendor="0x15b3")
+    host.path("/sys/bus/pci/devices/0000:02:00.0/vpd").symlink_to("/proc/self/mem")  # a read of it fails with EIO
+    host.write("/sys/bus/pci/devices/0000:03:00.0/vpd", b"\x82SMDL=SW_MNG\xff")
     assert gpu.pci(host.machine)["switch_bridges"] is managed
 
 

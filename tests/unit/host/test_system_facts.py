@@ -95,11 +95,11 @@ def test_truncated_kubelet_conf_does_not_crash_the_facts(host):
 @pytest.mark.parametrize(("pid", "address"), [(0, "192.0.2.1"), (77, "192.0.2.2")])
 def test_flags_are_the_running_kubelets_or_else_its_files(host, pid, address):
     host.program("systemctl", prints=f"MainPID={pid}\n")
-    host.write("/proc/77/cmdline", "kubelet\0--kubeconfig=/k\0--node-ip\x00192.0.2.2\0")
+    host.write("/proc/77/cmdline", "kubelet\0--config=/var/lib/kubelet/config.yaml\0--node-ip\x00192.0.2.2\0")
     host.write("/etc/default/kubelet", 'ARGS="--node-ip=192.0.2.1"\n# ARGS=--fail-swap-on=false\n')
     host.write("/var/lib/kubelet/config.yaml", 'cgroupDriver: "systemd"\n# failSwapOn: false\n')
     facts = kubelet.kubelet(host.machine)
-    assert (facts["flags"], facts["config"]) == ({"node-ip": address}, {"cgroupDriver": "systemd"})
+    assert (facts["flags"]["node-ip"], facts["config"]) == (address, {"cgroupDriver": "systemd"})
 
 
 @pytest.mark.parametrize("version", ["1.6.20~ds1 1.6.20~ds1-1", "v1.6.20 2806fc1"])

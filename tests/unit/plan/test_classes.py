@@ -146,6 +146,7 @@ def test_f28_the_limit_is_in_bytes(cards, most, prefix):
         ("time_slicing", {"gpu_replicas": 1}, {}, ["between 2 and"]),
         ("gpu_manager", {}, {}, ["cgroup v1", "gpu_class=mps"]),
         ("gpu_manager", {}, {**V1, "runtime__containerd__version": "2.1.4"}, ["v1alpha2", "containerd 2.1.4"]),
+        ("gpu_manager", {}, {**V1, **working_driver("535.216.01")}, ["fails from driver 530 on", "535.216.01"]),
         ("gpu_manager", {"gpu_cuda_version": "12.4"}, V1, ["up to CUDA 11.5.1"]),
         ("gpu_manager", {}, {**V1, "device": H100}, ["too old for the H100"]),
         ("gpu_manager", {"gpu_manager_plugin_image": ""}, V1, ["systemd cgroup driver", "gpu-manager at 8cd842e"]),

@@ -1,7 +1,7 @@
 """Choosing, keeping and refusing a driver."""
 
 import pytest
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import compatibility
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils import pins
 
 from tests.unit.builders import (
     A100,
@@ -16,6 +16,7 @@ from tests.unit.builders import (
     assert_refused,
     bare,
     card,
+    cluster,
     dkms,
     gpu,
     holder,
@@ -48,10 +49,10 @@ NOT_LOADED = {"driver__loaded": "", "driver__smi": {"gpus": [], "error": "the nv
 )
 def test_bare_host_gets_a_driver_that_fits(devices, kernel, cuda, branch, flag):
     facts = {"cards": [card(device) for device in devices], **system("debian", "12", kernel)}
-    result = plan(bare(variables={"gpu_cuda_version": cuda}, **facts))
+    result = plan(bare(variables={"gpu_cuda_version": cuda}, **facts), cluster(version="1.34.3"))
     layer = result["nvidia_driver"]
     assert (result["refusals"], layer["steps"], layer["version"][:3]) == ([], INSTALL, branch)
-    assert layer["flags"] == ["--silent", "--dkms", "--no-x-check", *flag]
+    assert layer["flags"] == ["--silent", "--dkms", "--no-x-check", *["--skip-module-load"] * (branch >= "550"), *flag]
     assert f"linux-headers-{kernel}" in layer["prerequisites"]["install"]
 
 
@@ -177,7 +178,7 @@ def test_f03_rival_driver_goes_first(bound, rivals, freeing):
         (
             {"gpu_driver_version": DRIVER},
             f"/{DRIVER}/NVIDIA-Linux-x86_64-{DRIVER}.run",
-            *compatibility.KNOWN_SHA256.values(),
+            pins.sha256("NVIDIA-Linux-x86_64-550.163.01.run"),
         ),
         ({"gpu_driver_version": DRIVER, "gpu_driver_file": "patched.run"}, "patched.run", None),
         ({"gpu_driver_url": INSTALLER, "gpu_driver_checksum": "a" * 64}, INSTALLER, "a" * 64),
@@ -195,7 +196,10 @@ def test_installer_source(variables, source, digest):
         ({"driver__dkms": dkms()}, "DKMS does not have it"),
         ({"driver__next_boot": NEXT, f"driver__kernels__{NEXT}": kernel_state()}, f"install nvidia/{DRIVER} -k {NEXT}"),
         ({"driver__dkms__error": "no dkms.conf"}, "no dkms.conf"),
-        ({"cards": [card(driver="nvidia"), card(driver="vfio-pci")]}, "left alone"),
+        (
+            {"cards": [card(driver="nvidia"), {**card(driver="vfio-pci"), "address": "0000:af:00.0"}]},
+            "af:00.0 is left out",
+        ),
         ({"cards": [card("7fff", "nvidia")]}, "newer than our tables"),
     ],
 )

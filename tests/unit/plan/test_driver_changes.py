@@ -4,7 +4,13 @@ import json
 import subprocess
 
 import pytest
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan.driver import holders, install, kernel, services, state
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan.driver import (
+    fabric,
+    holders,
+    install,
+    kernel,
+    state,
+)
 
 from tests.unit.builders import (
     B200,
@@ -179,7 +185,7 @@ def test_f08_blackwell_needs_the_subnet_manager_too():
     layer = driver_plan(cards=[card(B200)], switch_bridges=True)
     assert "nvlsm" in layer["fabric_packages"]["install"]
     assert "ib_umad" in layer["modules"]
-    assert layer["files"][services.UMAD].endswith("\nib_umad\n")
+    assert layer["files"][fabric.MODULES_FILE].endswith("\nmlx5_ib\nib_umad\n")
 
 
 @pytest.mark.parametrize(

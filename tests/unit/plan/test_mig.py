@@ -59,7 +59,7 @@ def test_no_layout_takes_more_than_the_card_has_or_depends_on_its_order():
     ("device", "variables", "words"),
     [
         (A100, {}, "Card 0 has no MIG layout"),
-        (T4, {"gpu_mig_layout": "1g.5gb"}, "has no MIG profiles"),
+        (T4, {"gpu_mig_layout": "1g.5gb"}, "has no MIG."),
         (H100, {"gpu_mig_layout": "1g.5gb"}, "1g.10gb, 1g.20gb, 2g.20gb"),
         (A100, {"gpu_mig_layout": "7x1g.5gb,1g.5gb"}, "no room"),
         (A100, {"gpu_mig_layout": "1g.5gb; reboot"}, "no plain MIG profile"),

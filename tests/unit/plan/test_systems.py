@@ -3,14 +3,14 @@
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils import pythons
 
-from tests.unit.builders import bare, plan, system
+from tests.unit.builders import bare, cluster, plan, system
 
 EL7 = "3.10.0-1160.119.1.el7.x86_64"
 EL9 = "5.14.0-427.13.1.el9_4.x86_64"
 
 
 def planned(facts, **more):
-    result = plan(bare(**facts, nvswitches=6, **more))
+    result = plan(bare(**facts, nvswitches=6, **more), cluster(version="1.34.3"))
     assert result["refusals"] == []
     works = result["needs_packages"]
     repositories = "".join(each["text"] for work in works for each in work["repositories"])
@@ -35,7 +35,7 @@ def planned(facts, **more):
 def test_system(family, release, manager, repository, machine, folder):
     result, names, repositories = planned(system(family, release), system__machine=machine)
     assert {work["manager"] for work in result["needs_packages"]} == {manager}
-    assert ("containerd" if manager == "apt" else "containerd.io") in names
+    assert {"containerd", "containerd.io=1.*", "containerd.io=2.*"} & names
     assert f"/repos/{repository}/{folder}/" in repositories
     assert f"NVIDIA-Linux-{machine}-" in str(result["needs_files"])
 

@@ -40,7 +40,7 @@ def test_it_is_installed_with_sharing_on_and_runs_while_every_node_is_unproven()
     assert [each["key"] for each in values["custom"]["default_tolerations"]][:2] == ["mine", "gpufleet/unproven"]
     assert "# ours" in values["custom"]["scheduler_config_override"]
     assert "deviceshare.GPUSharingEnable: true" in values["custom"]["scheduler_config_override"]
-    assert values["basic"] == {"image_registry": "registry.example"}
+    assert values["basic"] == {"image_registry": "registry.example", "image_pull_policy": "IfNotPresent"}
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,11 @@
 """Plans the NVIDIA driver: keep it, load it, build it for another kernel, install one, or remove it."""
 
 from ...errors import FleetError
-from .. import compatibility, cuda
+from .. import compatibility, cuda, kernel_modules
 from ..model import Disturbs, Host, Layer
-from . import choice, holders, install, kernel, removal, services, state
+from . import choice, fabric, holders, install, kernel, removal, services, state
+
+_FOR_GRACE = {"init_on_alloc": "0", "memhp_default_state": "online_movable"}
 
 
 def plan(host: Host, layer: Layer) -> None:
@@ -11,7 +13,7 @@ def plan(host: Host, layer: Layer) -> None:
         removal.plan(host, layer)
         return
     if not host.cards:
-        passed = " that is not passed through to a virtual machine" if host.facts["cards"] else ""
+        passed = " that is not passed through to a virtual machine or ignored" if host.facts["cards"] else ""
         raise FleetError(
             f"This host has no NVIDIA card{passed} (PCI class 0300 or 0302), so it can't be a GPU node.",
             "Remove its gpu_class to make it a plain worker, or check that the card is seated and powered.",
@@ -19,8 +21,8 @@ def plan(host: Host, layer: Layer) -> None:
     _note_oddities(host, layer)
     chosen = choice.choose(host)
     driver = host.facts["driver"]
-    # Nothing loads the module for GPUDirect RDMA on demand, and without it jobs only get slower.
-    modules = ["nvidia", "nvidia_uvm", *{"nvidia_peermem"}.intersection(driver["modules"])]
+    # Nothing loads the modules for GPUDirect RDMA and Storage on demand, and without them jobs only get slower.
+    modules = ["nvidia", "nvidia_uvm", *(name for name in ("nvidia_peermem", "nvidia_fs") if name in driver["modules"])]
     layer.data.update(version=chosen.version, modules=modules)
     kernel.free_cards(host, layer, installing=bool(chosen.why))
     if not chosen.why and driver["loaded"] not in ("", chosen.version):
@@ -30,21 +32,42 @@ def plan(host: Host, layer: Layer) -> None:
     if not _fits(host, layer, chosen):
         return
 
+    if driver["root"]:
+        return  # the GPU Operator's container loads it, and runs its services
+    _require_modules(host, layer, chosen)
     if chosen.why:
         install.plan(host, layer, chosen)
         layer.data["relink"] = host.facts["services"]["gpufleet-dev-char"]["active"]
     else:
         _keep(host, layer, chosen.version)
     services.persistence(host, layer, chosen)
-    services.fabric_manager(host, layer, chosen)
+    fabric.plan(host, layer, chosen)
     services.cdi(host, layer, chosen.version)
     holders.restore(host, layer)
 
 
+def _require_modules(host: Host, layer: Layer, chosen: choice.Choice) -> None:
+    if host.facts["switch_bridges"] and host.settings["driver_fabric_manager"]:
+        kernel_modules.require(host, layer, fabric.MODULES, "Fabric Manager")
+    elif chosen.why and install.tests_modules(chosen.version) and "ubuntu" in host.facts["system"]["family"]:
+        kernel_modules.require(host, layer, ["drm_kms_helper"], f"driver {chosen.version}")
+
+
 def _note_oddities(host: Host, layer: Layer) -> None:
     facts = host.facts
-    if len(host.cards) < len(facts["cards"]):
-        layer.notes.append(f"{len(facts['cards']) - len(host.cards)} card(s) bound to vfio-pci are left alone.")
+    layer.notes += [
+        f"The {card['model']} at {card['address']} is left out, since {host.left_out[card['address']]}."
+        for card in facts["cards"]
+        if card["address"] in host.left_out
+    ]
+    if strays := sorted(set(host.settings["ignore_cards"]) - {card["address"] for card in facts["cards"]}):
+        layer.notes.append(f"gpu_ignore_cards has {', '.join(strays)}, where this host has no NVIDIA card.")
+    unset = [f"{key}={value}" for key, value in _FOR_GRACE.items() if facts["system"]["memory_settings"][key] != value]
+    if unset and any(map(compatibility.is_grace_attached, host.cards)):
+        layer.notes.append(
+            f"NVIDIA asks for the kernel parameters {' '.join(unset)} on Grace systems, where the cards' memory joins "
+            "the system's. Add them to the kernel's command line, and reboot."
+        )
     for model in sorted({card["model"] for card in host.cards if not compatibility.is_known(card)}):
         layer.notes.append(f"{model} is newer than our tables, so the driver is not checked against it.")
     if facts["driver"]["dkms"]["error"]:
@@ -68,7 +91,7 @@ def _fits(host: Host, layer: Layer, chosen: choice.Choice) -> bool:
 
 def _keep(host: Host, layer: Layer, version: str) -> None:
     driver = host.facts["driver"]
-    if driver["loaded"] and state.fault(host) and not layer.steps:
+    if driver["loaded"] and state.fault(host) and not layer.steps and not state.is_slow(host):
         raise FleetError(
             f"Driver {version} is loaded, but {state.fault(host)}.",
             "Look for NVRM and Xid lines in dmesg. A card that has fallen off the bus needs a power cycle.",
@@ -103,7 +126,10 @@ def _build_missing_modules(host: Host, layer: Layer, version: str, name: str | N
             )
         else:
             remedy = f" Install its headers and run: dkms install {name} -k {release}" if name else ""
-            layer.notes.append(f"The next boot is into kernel {release}, which has no module of the driver.{remedy}")
+            layer.data["lost_at_boot"] = (
+                f"The next boot is into kernel {release}, which has no module of the driver.{remedy}"
+            )
+            layer.notes.append(layer.data["lost_at_boot"])
     if builds:
         kernel.prerequisites(host, layer, version, builds)
         commands = [["dkms", "install", name, "-k", release] for release in builds]

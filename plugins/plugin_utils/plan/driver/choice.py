@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from ... import pins
 from ...errors import FleetError
-from ...values import public_url
+from ...values import numbers, public_url
 from .. import compatibility, cuda, systems
 from ..model import Host
 from . import state
@@ -37,6 +38,8 @@ def choose(host: Host) -> Choice:
     elif version == present:
         why = _reason_to_reinstall(host, version, moving)
 
+    if why:
+        _require_replaceable(host, version, method)
     if packaged and driver["runfile"] and not settings["driver_takeover"]:
         raise FleetError(
             f"This host has a driver from a .run installer and one from packages ({', '.join(packaged[:3])}), which "
@@ -93,7 +96,7 @@ def _named_version(host: Host, present: str, method: str) -> str | None:
 
 def _for_bare_host(host: Host, method: str) -> tuple[str, str]:
     kernel, cudas = host.facts["system"]["kernel"], cuda.named(host)
-    candidates: tuple[str, ...] = compatibility.PINNED_DRIVERS
+    candidates: tuple[str, ...] = tuple(pins.read()["drivers"])
     if method == "distribution":
         branch = systems.of(host.facts["system"]).driver_branch
         candidates = (branch,) if branch else tuple(version.partition(".")[0] for version in candidates)
@@ -101,16 +104,43 @@ def _for_bare_host(host: Host, method: str) -> tuple[str, str]:
     for version in candidates:
         misfits = compatibility.card_misfits(version, host.cards) + compatibility.kernel_misfits(version, kernel)
         misfits += compatibility.pinned_misfits(version, kernel) + compatibility.cuda_misfits(version, cudas)
+        misfits += _unavailable(host, method, version)
         if not misfits:
             fits = ", ".join(
                 [state.describe_cards(host.cards), f"kernel {kernel}", *(f"CUDA {each}" for each in cudas)]
             )
-            return version, "; ".join([f"the newest pinned one that fits {fits}", *passed_over])
+            return version, "; ".join([f"the first pinned one that fits {fits}", *passed_over])
         passed_over.append(f"{version} {misfits[0][0]}")
     raise FleetError(
         f"No pinned driver fits this host: {'; '.join(passed_over)}.",
         "Change the kernel, the cards or the CUDA release, or name a driver that fits in gpu_driver_version.",
     )
+
+
+def _unavailable(host: Host, method: str, version: str) -> list[compatibility.Misfit]:
+    branch, last = numbers(version)[0], host.node_class and host.node_class.last_driver_branch
+    if last and branch > last:
+        return [(f"is too new for the {host.settings['class']} class", f"branch {last}")]
+    # Fabric Manager comes from there at the driver's own version.
+    needs_fabric = method == "runfile" and host.has_nvswitch and host.settings["driver_fabric_manager"]
+    if (method == "nvidia" or needs_fabric) and branch < (first := systems.of(host.facts["system"]).first_cuda_branch):
+        return [(f"is not in NVIDIA's repository for {host.facts['system']['name']}", f"{first} or later")]
+    return []
+
+
+def _require_replaceable(host: Host, version: str, method: str) -> None:
+    if root := host.facts["driver"]["root"]:
+        raise FleetError(
+            f"The driver here runs from the GPU Operator's container, under {root}, so {version} can't be installed.",
+            "Change it through the Operator, or first turn the Operator's driver off for this node.",
+        )
+    named_file = host.settings["driver_url"] or host.settings["driver_file"]
+    own_source = named_file if method == "runfile" else host.settings["driver_packages"]
+    if any(gpu["virtual"] for gpu in host.gpus) and not own_source:
+        raise FleetError(
+            f"This host is a vGPU guest, and the data-centre driver {version} does not drive a vGPU.",
+            "Unset gpu_driver_version for it, or name the guest driver that fits its hypervisor in gpu_driver_file.",
+        )
 
 
 def module_type(host: Host, version: str) -> tuple[str, str]:

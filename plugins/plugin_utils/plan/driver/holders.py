@@ -8,6 +8,7 @@ from ..model import Disturbs, Host, Layer
 
 PERSISTENCED = "nvidia-persistenced"
 FABRIC_MANAGER = "nvidia-fabricmanager"
+IMEX = "nvidia-imex"
 STOPPED = store.STOPPED_RECORD
 
 # A display manager runs these in a login session, so their unit does not give them away.
@@ -19,7 +20,7 @@ def release(host: Host, layer: Layer) -> Disturbs:
     driver, services = host.facts["driver"], host.facts["services"]
     units = {holder["unit"].removesuffix(".service") for holder in driver["holders"] if holder["place"] == "host"}
     stop = sorted(units & {name.removesuffix(".service") for name in host.settings["driver_stop_services"]})
-    stop += [name for name in (FABRIC_MANAGER, PERSISTENCED) if services[name]["active"] and name not in stop]
+    stop += [name for name in (IMEX, FABRIC_MANAGER, PERSISTENCED) if services[name]["active"] and name not in stop]
     others = [h for h in driver["holders"] if h["place"] != "pod" and h["unit"].removesuffix(".service") not in stop]
     manager = services["display-manager"]
     display = [h for h in others if _DISPLAY_PROGRAMS.fullmatch(h["name"]) or h["unit"] == manager["id"]]

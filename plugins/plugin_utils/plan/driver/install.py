@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ... import pins
 from ...errors import FleetError
 from ...values import Data
 from .. import compatibility, packages, repositories, systems
@@ -21,10 +22,12 @@ def plan(host: Host, layer: Layer, chosen: choice.Choice) -> None:
             f"dkms status fails, so no install could be checked: {driver['dkms']['error']}", mend_dkms(host)
         )
     kind, reason = choice.module_type(host, version)
-    kernel.require_signature(host, layer, chosen.method)
+    if not (ready_made := kernel.takes_ubuntus_signed_modules(host, chosen.method)):
+        kernel.require_signature(host, layer, chosen.method)
     signing = kernel.signing(host, layer)
     kernels = list(dict.fromkeys([layer.data["kernel"], driver["next_boot"]]))
-    kernel.prerequisites(host, layer, version, kernels)
+    if not ready_made:
+        kernel.prerequisites(host, layer, version, kernels)
     disturbs = holders.release(host, layer)
 
     packaged = state.packages(host)
@@ -36,17 +39,18 @@ def plan(host: Host, layer: Layer, chosen: choice.Choice) -> None:
     if driver["runfile"] and (packaged or chosen.method != "runfile"):
         layer.add("uninstall", "uninstall the .run driver", disturbs)
     # The installer unloads the old modules itself, and only once it knows that it can go on.
-    layer.data["unload"] = driver["modules"] if packaged or chosen.method != "runfile" else []
+    unknown_to_it = [name for name in driver["modules"] if name == "nvidia_fs"]
+    layer.data["unload"] = driver["modules"] if packaged or chosen.method != "runfile" else unknown_to_it
 
     source(host, layer, chosen, kind, signing)
-    how = _HOW[chosen.method]
+    how = "from Ubuntu's signed packages" if ready_made else _HOW[chosen.method]
     replacing = f", replacing {driver['loaded']}" if driver["loaded"] else ""
     text = "; ".join(
         filter(None, [f"install driver {version} ({kind} modules) {how}{replacing}, {chosen.why}", reason])
     )
     layer.data["replaces"] = bool(state.present(host)) and not state.fault(host)
     layer.add("install", text, disturbs, method=chosen.method, module_type=kind, sweep=driver["prebuilt"])
-    if len(kernels) > 1:
+    if len(kernels) > 1 and not ready_made:
         # Packages name their DKMS module in several ways, and have often built it already.
         command = ["install", f"nvidia/{version}"] if chosen.method == "runfile" else ["autoinstall"]
         text = f"build it for kernel {kernels[1]} too, which boots next"
@@ -68,6 +72,11 @@ def mend_dkms(host: Host) -> str:
     return f"Delete {', '.join(leftovers)}, whose source is gone." if leftovers else "Mend DKMS."
 
 
+def tests_modules(version: str) -> bool:
+    """The installer loads every module as a test, nvidia-drm included. Before 550 it can't be told not to."""
+    return compatibility.is_before(version, "550")
+
+
 def _runfile(host: Host, layer: Layer, version: str, flags: list[str]) -> None:
     settings = host.settings
     name = f"NVIDIA-Linux-{host.facts['system']['machine']}-{version}.run"
@@ -78,14 +87,17 @@ def _runfile(host: Host, layer: Layer, version: str, flags: list[str]) -> None:
     else:
         source = {"url": f"{settings['driver_mirror']}/{version}/{name}", "variable": "gpu_driver_mirror"}
     own_file = settings["driver_file"] or settings["driver_url"]
-    source["sha256"] = settings["driver_checksum"] or (None if own_file else compatibility.KNOWN_SHA256.get(name))
-    source.update(checksum_variable="gpu_driver_checksum", dest=f"/var/cache/gpufleet/nvidia-driver-{version}.run")
+    by_version = None if settings["driver_checksum"] or own_file else settings["driver_checksums"].get(version)
+    source["sha256"] = settings["driver_checksum"] or by_version or (None if own_file else pins.sha256(name))
+    variable = "gpu_driver_checksums" if by_version else "gpu_driver_checksum"
+    source.update(checksum_variable=variable, dest=f"/var/cache/gpufleet/nvidia-driver-{version}.run")
     layer.needs_files.append(source)
     compiler = host.facts["driver"]["kernels"][layer.data["kernel"]]["compiler"]
+    untested = [] if tests_modules(version) else ["--skip-module-load"]
     layer.data.update(
         installer=source["dest"],
         # Its X check also trips on a server that runs on the BMC's VGA. Those that hold a card are known already.
-        flags=["--silent", "--dkms", "--no-x-check", *flags, *settings["driver_extra_args"]],
+        flags=["--silent", "--dkms", "--no-x-check", *untested, *flags, *settings["driver_extra_args"]],
         environment={"CC": compiler} if compiler else {},
     )
 
@@ -109,5 +121,19 @@ def _packages(host: Host, layer: Layer, chosen: choice.Choice, kind: str) -> Dat
         )
     remedy = "Enable non-free or restricted in the host's apt sources, or set gpu_driver_version to what they have."
     branch = version.partition(".")[0]
+    if kernel.takes_ubuntus_signed_modules(host, chosen.method):
+        return _ubuntus_signed(host, layer, f"{branch}-server{'-open' * (kind == 'open')}", pattern, remedy)
     wanted = own or {f"{name.format(branch)}={pattern}": remedy for name in system.driver_packages[kind]}
     return packages.work(host, layer, wanted, hold_version=pattern.rstrip("*"))
+
+
+def _ubuntus_signed(host: Host, layer: Layer, series: str, pattern: str, remedy: str) -> Data:
+    """The modules' packages have their kernel's version, not the driver's."""
+    kernels = dict.fromkeys([layer.data["kernel"], host.facts["driver"]["next_boot"]])
+    no_modules = "Upgrade to a kernel that Ubuntu has signed modules of this driver for, or name another driver."
+    wanted = {f"linux-modules-nvidia-{series}-{release}": no_modules for release in kernels}
+    names = (f"nvidia-headless-no-dkms-{series}", f"nvidia-utils-{series.removesuffix('-open')}")
+    wanted |= {f"{name}={pattern}": remedy for name in names}
+    meta = f"linux-modules-nvidia-{series}-{layer.data['kernel'].split('-', 2)[-1]}"
+    optional = packages.missing(host, [meta], "After a kernel update, install its signed modules yourself.")
+    return packages.work(host, layer, wanted, hold_version=pattern.rstrip("*"), optional=optional)

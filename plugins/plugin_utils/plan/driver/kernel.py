@@ -83,7 +83,12 @@ def prerequisites(host: Host, layer: Layer, version: str, kernels: list[str]) ->
     without = "After a kernel update, install its headers yourself, or DKMS can't rebuild the driver."
     optional = packages.missing(host, [f"linux-headers-{flavour.group(1)}"] if flavour else [], without)
     if needed or optional:
-        layer.data["prerequisites"] = packages.work(host, layer, needed, repositories.for_dkms(host), optional=optional)
+        lacking = [each for each in kernels if system.headers(each) in needed or "dkms" in needed]
+        sources = [
+            *repositories.for_dkms(host),
+            *(v for each in lacking for v in repositories.kernel_vault(host, each)),
+        ]
+        layer.data["prerequisites"] = packages.work(host, layer, needed, sources, optional=optional)
     if needed:
         layer.add("prerequisites", f"install {', '.join(needed).replace('=', ' ')}", host.reload_disturbs)
 
@@ -97,16 +102,26 @@ def _choose_compiler(host: Host, layer: Layer) -> None:
         layer.write(host, COMPILER, _COMPILER)
 
 
+def takes_ubuntus_signed_modules(host: Host, method: str) -> bool:
+    """Ubuntu ships them ready-made for each of its kernels, so Secure Boot needs no key of the user's."""
+    settings, system = host.settings, host.facts["system"]
+    unaided = system["signed_modules_only"] and not (settings["driver_signing_key"] or settings["driver_packages"])
+    return bool(unaided and method == "distribution" and "ubuntu" in system["family"])
+
+
 def require_signature(host: Host, layer: Layer, method: str) -> None:
     """Stop a build whose module the kernel would not load, before the old driver is touched."""
     settings = host.settings
     own_flag = "--module-signing-secret-key" in " ".join(settings["driver_extra_args"])
     by_hand = own_flag if method == "runfile" else settings["driver_packages"]
     if host.facts["system"]["signed_modules_only"] and not settings["driver_signing_key"] and not by_hand:
+        ubuntu = "ubuntu" in host.facts["system"]["family"]
+        signed = "set gpu_driver_method=distribution for Ubuntu's signed driver"
+        signed = signed if ubuntu else "install your distribution's signed driver, which is then adopted"
         layer.refuse(
             "This kernel loads only signed modules (Secure Boot), so the driver would build and then not load.",
-            "Set gpu_driver_signing_key and gpu_driver_signing_certificate to an enrolled pair, install your "
-            "distribution's signed driver, which is then adopted, or turn Secure Boot off.",
+            "Set gpu_driver_signing_key and gpu_driver_signing_certificate to an enrolled pair, "
+            f"{signed}, or turn Secure Boot off.",
         )
 
 

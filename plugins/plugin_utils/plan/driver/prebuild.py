@@ -46,7 +46,9 @@ def assign(hosts: list[Host], plans: dict[str, Data]) -> None:
 
 
 def _can_try(host: Host, layer: Data) -> bool:
-    """dnf's packages are not fetched beforehand."""
+    """dnf's packages are not fetched beforehand, and ready-made modules are not built."""
+    if kernel.takes_ubuntus_signed_modules(host, layer["method"]):
+        return False
     return not _unknown_flags(host) if "installer" in layer else bool(layer["packages"]["manager"] == "apt")
 
 

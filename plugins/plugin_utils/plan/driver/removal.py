@@ -2,7 +2,7 @@
 
 from .. import packages, repositories, toolkit
 from ..model import Host, Layer
-from . import holders, install, kernel, services, state
+from . import fabric, holders, install, kernel, services, state
 
 _FILES = (
     kernel.BLACKLIST,
@@ -10,7 +10,8 @@ _FILES = (
     kernel.COMPILER,
     install.PIN,
     services.PERSISTENCED_UNIT,
-    services.UMAD,
+    fabric.MODULES_FILE,
+    fabric.KUBELET_DROP_IN,
     toolkit.LINKS_UNIT,
 )
 
@@ -25,8 +26,8 @@ def plan(host: Host, layer: Layer) -> None:
             "Remove it yourself, or set gpu_driver_takeover=true.",
         )
         return
-    fabric = [name for name in facts["packages"] if state.FABRIC_MANAGER.fullmatch(name)]
-    doomed = packaged + (fabric if state.record(host)["fabric_manager"] else [])
+    managers = [name for name in facts["packages"] if state.FABRIC_MANAGER.fullmatch(name)]
+    doomed = packaged + (managers if state.record(host)["fabric_manager"] else [])
     files = [path for path in _FILES if host.wrote(path)]
     recorded = [state.RECORD] if state.RECORD in facts["own_files"] else []
     if not (installed or doomed or files or recorded or driver["prebuilt"]):

@@ -1,18 +1,18 @@
-"""Plans what goes with a driver: the persistence daemon, Fabric Manager, and the CDI specs."""
+"""Plans what goes with a driver: the persistence daemon and the CDI specs."""
 
 from ...errors import FleetError
 from ...values import Data, dig, numbers
-from .. import compatibility, packages, repositories, systems
-from ..model import OURS, Disturbs, Host, Layer
-from . import choice, install, state
-from .holders import FABRIC_MANAGER, PERSISTENCED
+from .. import compatibility, systems
+from ..model import OURS, Host, Layer
+from . import choice, state
+from .holders import PERSISTENCED
 
 PERSISTENCED_UNIT = f"/etc/systemd/system/{PERSISTENCED}.service"
-UMAD = "/etc/modules-load.d/gpufleet-fabric.conf"
 
 _UNIT = f"""{OURS}.
 [Unit]
 Description=Keeps NVIDIA's cards initialised while nothing uses them
+Before=kubelet.service
 
 [Service]
 Type=forking
@@ -21,11 +21,9 @@ ExecStart={{}} --verbose
 [Install]
 WantedBy=multi-user.target
 """
-_LOW_PRIORITY = f"{OURS}: this repository is listed only for Fabric Manager.\n"
-_LOW_PRIORITY += "Package: *\nPin: release l=NVIDIA CUDA\nPin-Priority: 100\n"
 
 
-def _runs(host: Host, name: str) -> bool:
+def runs(host: Host, name: str) -> bool:
     service = host.facts["services"][name]
     return bool(service["active"] and service["mode"] != "disabled")
 
@@ -50,55 +48,9 @@ def persistence(host: Host, layer: Layer, chosen: choice.Choice) -> None:
     packaged = chosen.why and (chosen.method != "runfile" or layer.has("purge"))
     if not mode or (packaged and PERSISTENCED_UNIT not in host.facts["own_files"]):
         layer.write(host, PERSISTENCED_UNIT, _UNIT.format(program or f"/usr/bin/{PERSISTENCED}"))
-    if chosen.why or not _runs(host, PERSISTENCED):
+    if chosen.why or not runs(host, PERSISTENCED):
         layer.data.setdefault("enable", []).append(PERSISTENCED)
         layer.add("persistence", "run the persistence daemon, now and at boot")
-
-
-def fabric_manager(host: Host, layer: Layer, chosen: choice.Choice) -> None:
-    facts, version = host.facts, chosen.version
-    if not (facts["nvswitches"] or facts["switch_bridges"]) or not host.settings["driver_fabric_manager"]:
-        return
-    installed = {
-        name: each["version"] for name, each in facts["packages"].items() if state.FABRIC_MANAGER.fullmatch(name)
-    }
-    right = any(compatibility.matches(found.partition("-")[0], version) for found in installed.values())
-    unpackaged = not installed and facts["services"][FABRIC_MANAGER]["mode"]
-    if unpackaged and chosen.why:
-        raise FleetError(
-            f"Fabric Manager is not from a package here, and would not start under driver {version}.",
-            "Remove it, and the right one is installed; or set gpu_driver_fabric_manager=false and move it yourself.",
-        )
-    if not right and not unpackaged:
-        _install_fabric_manager(host, layer, chosen, list(installed))
-    if layer.has("fabric_packages") or chosen.why or not _runs(host, FABRIC_MANAGER):
-        layer.data.setdefault("enable", []).append(FABRIC_MANAGER)
-        if facts["switch_bridges"]:
-            layer.write(host, UMAD, f"{OURS}, for Fabric Manager.\nib_umad\n")
-            layer.data["modules"] = [*layer.data["modules"], "ib_umad"]
-        layer.add("fabric", "run Fabric Manager, now and at boot, and check that CUDA starts")
-
-
-def _install_fabric_manager(host: Host, layer: Layer, chosen: choice.Choice, installed: list[str]) -> None:
-    system, version = systems.of(host.facts["system"]), chosen.version
-    branch = numbers(version)[0]
-    ubuntus = system.family == "ubuntu" and chosen.method == "distribution"
-    if "." not in version and not ubuntus:
-        raise FleetError("Fabric Manager needs the driver's whole version.", "Set gpu_driver_version.")
-    name = FABRIC_MANAGER
-    if branch < 580 or ubuntus:
-        name = "nvidia-fabric-manager" if system.is_rpm else f"{name}-{branch}"
-    remedy = "An NVSwitch needs it at the driver's exact version. Check gpu_driver_version and gpu_cuda_mirror."
-    wanted = {f"{name}={version}{'-' if '.' in version else '.'}*": remedy}
-    wanted |= packages.missing(host, ["nvlsm", "infiniband-diags"] if host.facts["switch_bridges"] else [])
-    sources = [] if ubuntus else [repositories.nvidia(host)]
-    work = packages.work(host, layer, wanted, sources, hold=[name], remove=[each for each in installed if each != name])
-    if work["repositories"] and not system.is_rpm and chosen.method != "nvidia":
-        layer.write(host, install.PIN, _LOW_PRIORITY)
-    restarts = host.facts["services"][FABRIC_MANAGER]["active"] and host.occupied
-    disturbs = Disturbs.PODS if restarts else host.reload_disturbs
-    layer.add("fabric_packages", f"install Fabric Manager {version}, for the NVSwitch", disturbs, fabric_packages=work)
-    state.remember(host, layer, fabric_manager=True)
 
 
 def _why_stale(spec: Data, version: str, loads: bool) -> str:

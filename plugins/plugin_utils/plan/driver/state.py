@@ -12,11 +12,13 @@ from ..model import Host, Layer
 RECORD = store.DRIVER_RECORD
 
 _MARKS_A_DRIVER = re.compile(
-    r"nvidia-(driver(?!-(local-repo|pinning|assistant))|dkms|kernel-dkms|kernel-open-dkms|open|headless)"
-    r"|libnvidia-compute|cuda-drivers|kmod-nvidia|xorg-x11-drv-nvidia|linux-modules-nvidia"
+    r"nvidia-(driver(?!-(local-repo|pinning|assistant))|dkms|kernel-dkms|kernel-open-dkms|open(?!cl)|headless)"
+    r"|libnvidia-compute|cuda-drivers|kmod-nvidia(?!-fs)|xorg-x11-drv-nvidia|linux-modules-nvidia-\d{3}"
+    r"|nvidia-linux-grid"
 )
 _COMES_WITH_A_DRIVER = re.compile(r"nvidia-(installer-cleanup|kernel-common|support)|linux-(objects|signatures)-nvidia")
 FABRIC_MANAGER = re.compile(r"nvidia-fabric-?manager(-\d+)?")
+IMEX = re.compile(r"nvidia-imex(-\d+)?")
 
 
 def describe_cards(cards: list[Data]) -> str:
@@ -28,9 +30,15 @@ def fault(host: Host) -> str:
     driver = host.facts["driver"]
     if driver["smi"]["error"]:
         return f"nvidia-smi does not work: {driver['smi']['error']}"
-    if len(driver["smi"]["gpus"]) != len(host.cards):
-        return f"nvidia-smi lists {len(driver['smi']['gpus'])} of the {len(host.cards)} cards on the PCI bus"
+    if len(host.gpus) != len(host.cards) and not driver["smi"].get("unasked"):
+        return f"nvidia-smi lists {len(host.gpus)} of the {len(host.cards)} cards on the PCI bus"
     return ""
+
+
+def is_slow(host: Host) -> bool:
+    """Without the persistence daemon each nvidia-smi initialises every card, which takes seconds for each."""
+    timed_out = host.facts["driver"]["smi"].get("timed_out")
+    return bool(timed_out) and not host.facts["services"]["nvidia-persistenced"]["active"]
 
 
 def dkms_name(host: Host, version: str) -> str | None:

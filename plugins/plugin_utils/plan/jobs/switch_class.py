@@ -28,7 +28,7 @@ def fill(draft: Draft) -> None:
     if not settings["class"]:
         raise FleetError("gpu_new_class is not set.", "Name the class to switch to, as in -e gpu_new_class=mps.")
     as_it_is.require_node(draft)
-    if not draft.host.vendor and not (draft.host.cards and draft.host.facts["driver"]["smi"]["gpus"]):
+    if not draft.host.vendor and not (draft.host.cards and draft.host.gpus):
         raise FleetError("No card answers on this host.", "Run status.yml to see why, or site.yml to set it up.")
     host_planner.fill(draft)
     rollback.prepare(draft)
