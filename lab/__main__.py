@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from lab import access, conda, genuine, layout, lifecycle
+from lab import access, conda, genuine, layout, lifecycle, mirror, real_toolkit
 from lab.cache import locked
 from lab.system import LabError
 
@@ -31,6 +31,7 @@ def _parser() -> argparse.ArgumentParser:
     execute.add_argument("words", nargs=argparse.REMAINDER, metavar="CMD")
     commands.add_parser("kubectl", help="run kubectl as the cluster's administrator on cp1, or on --host HOST")
     commands.add_parser("genuine-driver", help="fetch NVIDIA's genuine installer and print its path")
+    commands.add_parser("real-toolkit", help="have a running lab serve NVIDIA's own container runtime and nvidia-ctk")
     prefix = commands.add_parser("conda", help="install conda-forge packages and print their prefix")
     prefix.add_argument("name", metavar="NAME")
     prefix.add_argument("specs", nargs="+", metavar="SPEC")
@@ -55,6 +56,8 @@ def _change(args: argparse.Namespace) -> None:
             lifecycle.up(args.hosts, fresh=args.fresh, releases=args.kubernetes)
         elif args.command == "down":
             lifecycle.down(args.hosts)
+        elif args.command == "real-toolkit":
+            mirror.start({"downloads-real-toolkit": real_toolkit.build()})
         else:
             lifecycle.purge()
 

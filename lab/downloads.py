@@ -88,8 +88,7 @@ def _build_cuda(folder: Path) -> None:
     libraries, commands = folder / "libraries", []
     libraries.mkdir()
     for name, source in payload.LIBRARIES.items():
-        if source:
-            shutil.copy(layout.SOURCE / "standins" / source, libraries)
+        shutil.copy(layout.SOURCE / "standins" / source, libraries)
         commands.append(shlex.join(payload.compiler(f"{name}.so.1", source, name)))
     layers.use(libraries, "\n".join(["cd /mnt", *commands]))
     repository = folder / "cuda/repos/debian12/x86_64"

@@ -3,6 +3,7 @@
 gpu_driver_mirror: https://mirror.example.com/nvidia/tesla
 gpu_toolkit_mirror: https://mirror.example.com/libnvidia-container
 gpu_kubeadm_mirror: https://mirror.example.com/kubernetes
+gpu_docker_mirror: https://mirror.example.com/docker-ce
 gpu_image_registry: registry.example.com:5000
 
 # For CUDA toolkits, Fabric Manager, or the driver as NVIDIA's packages:
@@ -10,7 +11,7 @@ gpu_cuda_mirror: https://mirror.example.com/nvidia/cuda
 
 # For Enterprise Linux:
 gpu_epel_mirror: https://mirror.example.com/epel
-gpu_docker_mirror: https://mirror.example.com/docker-ce
+gpu_rocky_vault_mirror: https://mirror.example.com/rocky-vault
 
 # Or installers from the controller:
 # gpu_driver_file: files/NVIDIA-Linux-x86_64-580.178.04.run

@@ -85,32 +85,58 @@ def _inject(bundle: Path) -> None:
         return
     view = nvml.view()
     view["cards"] = visible(view, request)
-    (bundle / "view.json").write_text(json.dumps(view))
-    mounts: dict[str, str | Path] = {str(nvml.INJECTED): bundle / "view.json", **HOSTS_FOLDERS}
-    mounts["/usr/bin/nvidia-smi"] = write_program(bundle / "nvidia-smi", "smi")
-    if computes(spec) and kernel.CUDA_LIBRARY.exists():
-        mounts[str(kernel.CUDA_LIBRARY)] = kernel.CUDA_LIBRARY.resolve()
-        mounts[CUDA_DRIVER] = write_program(bundle / "cuda-driver", "cuda_calls")
     library = kernel.LIBRARY.resolve()
-    mounts[str(library)] = library
+    _mount(spec, {str(library): library, **_simulation(bundle, view)})
+    if computes(spec) and kernel.CUDA_LIBRARY.exists():
+        _mount(spec, {str(kernel.CUDA_LIBRARY): kernel.CUDA_LIBRARY.resolve()})
     # As in the runtime's default mode, the devices are no mounts. Each is /dev/null under another name.
     devices = ["/dev/nvidiactl", *(f"/dev/nvidia{card['minor']}" for card in view["cards"])]
     devices += ["/dev/nvidia-uvm"] * view["uvm"]
     listed = spec["linux"]["devices"] = spec["linux"].get("devices") or []
     for path in sorted(set(devices) - {each["path"] for each in listed}):
         listed.append({"path": path, "type": "c", "major": 1, "minor": 3, "fileMode": 0o666})
+    (bundle / "config.json").write_text(json.dumps(spec))
+
+
+def _simulation(bundle: Path, view: dict[str, Any]) -> dict[str, str | Path]:
+    """Return the mounts that do in a container what the kernel's module does for real cards."""
+    (bundle / "view.json").write_text(json.dumps(view))
+    return {
+        str(nvml.INJECTED): bundle / "view.json",
+        **HOSTS_FOLDERS,
+        "/usr/bin/nvidia-smi": write_program(bundle / "nvidia-smi", "smi"),
+        CUDA_DRIVER: write_program(bundle / "cuda-driver", "cuda_calls"),
+    }
+
+
+def _mount(spec: dict[str, Any], mounts: dict[str, str | Path]) -> None:
+    spec["mounts"] = [mount for mount in spec["mounts"] if mount["destination"] not in mounts]
     for target, source in mounts.items():
         options = ["bind", "ro", "private"]
         spec["mounts"].append({"destination": target, "source": str(source), "type": "bind", "options": options})
-    (bundle / "config.json").write_text(json.dumps(spec))
+
+
+def _arguments(words: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--bundle", "-b", type=Path, default=Path())
+    parser.add_argument("--log", type=Path)
+    return parser.parse_known_args(words)[0]
+
+
+def connect_cards(words: list[str]) -> None:
+    """After NVIDIA's own runtime, make just those cards answer whose devices it gave the container."""
+    bundle = _arguments(words).bundle.resolve()
+    spec = json.loads((bundle / "config.json").read_text())
+    if any("/libnvidia-ml.so." in mount["destination"] for mount in spec["mounts"]):
+        given, view = {device["path"] for device in spec["linux"].get("devices", [])}, nvml.view()
+        view["cards"] = [card for card in view["cards"] if f"/dev/nvidia{card['minor']}" in given]
+        _mount(spec, _simulation(bundle, view))
+        (bundle / "config.json").write_text(json.dumps(spec))
 
 
 def edit_bundle(words: list[str]) -> str | None:
     """Edit the bundle that runc's command line names. Return the failure, if any, and log it for containerd."""
-    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    parser.add_argument("--bundle", "-b", type=Path, default=Path())
-    parser.add_argument("--log", type=Path)
-    args, _ = parser.parse_known_args(words)
+    args = _arguments(words)
     try:
         _inject(args.bundle.resolve())
     except InjectionError as error:

@@ -213,7 +213,7 @@ def _install(version: str, args: argparse.Namespace) -> None:
             _remove()
             _install_modules(version, args, release, Path(folder))
     for name, source in payload.LIBRARIES.items():
-        code = source and str(Path(__file__).with_name(source))
+        code = str(Path(__file__).with_name(source))
         _run(*payload.compiler(f"{name}.so.1", code, f"{kernel.LIBRARY.parent}/{name}.so.{version}"))
     _run("/sbin/ldconfig")
     for name in UTILITIES:

@@ -1,8 +1,8 @@
 """What a driver consists of, whether the installer or a package brings it."""
 
 MODULES = ("nvidia", "nvidia-uvm")
-# Each library's source in the stand-ins' folder, if it has any code.
-LIBRARIES = {"libnvidia-ml": None, "libcuda": "libcuda.c"}
+# Each library's source in the stand-ins' folder.
+LIBRARIES = {"libnvidia-ml": "libnvml.c", "libcuda": "libcuda.c"}
 
 
 # As in NVIDIA's file, the installer fills in the words that begin with two underscores.

@@ -10,7 +10,18 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.values import dig
 
 from lab.system import write
 from tests.judges import programs
-from tests.unit.config.containerd_shapes import BINARY, ROOT, SHAPES, V2, V3, Shape, written
+from tests.unit.config.containerd_shapes import (
+    BINARY,
+    NEWER_TABLES,
+    OLD_SHIM,
+    OTHER_NAME,
+    ROOT,
+    SHAPES,
+    V2,
+    V3,
+    Shape,
+    written,
+)
 
 WANTED = Wanted(nvidia_binary=BINARY, nvidia_default=True, systemd_cgroup=True, enable_cri=True)
 
@@ -82,3 +93,23 @@ def test_settings_for_kubelet_reach_the_plugin_that_reads_them(daemon, own, tmp_
     assert plugin(images, "registry", "config_path") == "/certs"
     assert plugin(runtime, "enable_selinux") is True
     assert "/opt/cni/bin" in (plugin(runtime, "cni", "bin_dirs") or [plugin(runtime, "cni", "bin_dir")])
+
+
+@pytest.mark.parametrize(("text", "default"), [(NEWER_TABLES, "nvidia"), (OLD_SHIM, "nvidia"), (OTHER_NAME, "gpu")])
+def test_files_from_the_field_give_containerd_2_a_default_that_runs_nvidias_program(text, default, tmp_path):
+    daemon, shape = programs.program("sid", "usr/bin/containerd"), Shape(text)
+    files = written(shape.files(), merge(daemon, shape))
+    section = dump(daemon, tmp_path, files)["plugins"][V3]["containerd"]
+    assert section["default_runtime_name"] == default
+    for runtime in (section["runtimes"][name] for name in (default, "nvidia")):
+        found = runtime["runtime_type"], option(runtime, "BinaryName"), option(runtime, "SystemdCgroup")
+        assert found == ("io.containerd.runc.v2", BINARY, True)
+    assert merge(daemon, Shape(files[ROOT]["text"])).changes == []
+
+
+def test_h12_dockers_stock_file_keeps_cri_off_where_no_kubelet_needs_it(tmp_path):
+    daemon, shape = programs.program("sid", "usr/bin/containerd"), Shape('disabled_plugins = ["cri"]\n')
+    result = merge(daemon, shape, Wanted(nvidia_binary=BINARY, nvidia_default=True))
+    loaded = dump(daemon, tmp_path, written(shape.files(), result))
+    assert loaded["disabled_plugins"] == [V2]
+    assert loaded["plugins"][V3]["containerd"]["default_runtime_name"] == "nvidia"

@@ -19,7 +19,8 @@ def resource(api: str, kind: str, name: str, namespace: str | None, **body: obje
 
 
 def plural(kind: str) -> str:
-    kind = kind.lower()
+    """Planners name objects before there is a server to ask. A test holds this to a real server's discovery."""
+    kind = "endpoint" if kind == "Endpoints" else kind.lower()
     return kind[:-1] + "ies" if kind.endswith("y") else kind + ("es" if kind.endswith("s") else "s")
 
 

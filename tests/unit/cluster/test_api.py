@@ -99,3 +99,18 @@ def test_a_key_is_in_no_folder_even_while_it_is_used(tmp_path, monkeypatch):
             for_helm = client.kubeconfig()["users"][0]["user"]["client-key"]
             assert b"PRIVATE KEY" in subprocess.check_output(["cat", for_helm])
             assert not any(b"PRIVATE KEY" in path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+def test_c12_helm_goes_through_the_kubeconfigs_proxy(monkeypatch):
+    monkeypatch.setattr("kubernetes.client.Configuration._default", None)
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    with serving(lambda path, body: (200, json.dumps({"kind": "APIGroupList", "groups": []}))) as proxy:
+        config = {
+            "clusters": [{"name": "a", "cluster": {"server": "http://api.invalid", "proxy-url": proxy}}],
+            "users": [{"name": "a", "user": {"token": "a"}}],
+            "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
+            "current-context": "a",
+        }
+        with api.connect(credentials.Credential("it", {"kubeconfig": config})) as client:
+            assert client.kubeconfig()["clusters"][0]["cluster"]["proxy-url"] == proxy

@@ -2,10 +2,10 @@
 
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import api as client
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import events, proof
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import events, plugins, proof
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.errors import FleetError
 
-from tests.unit.builders import GPU
+from tests.unit.builders import GPU, plugin_pod
 
 POD = "/api/v1/namespaces/kube-system/pods/plugin-gpu1"
 FORBIDDEN = 'Error creating: pods "a" is forbidden: exceeded quota: few, requested: pods=1'
@@ -62,3 +62,15 @@ def test_one_that_is_repeated_ends_it_at_once(api):
 )
 def test_what_waiting_can_cure(text, incurable):
     assert events.is_incurable(text) == incurable
+
+
+@pytest.mark.parametrize(("started", "restarted"), [("2026-01-01T00:00:01Z", True), ("2026-01-01T00:00:09Z", False)])
+def test_c13_a_plugin_that_started_before_its_daemon_was_set_up_is_restarted(api, started, restarted):
+    plugin, daemon = plugin_pod(), plugin_pod(owner="daemon")
+    daemon["metadata"]["name"] = "daemon"
+    plugin["status"]["containerStatuses"] = [{"state": {"running": {"startedAt": started}}}]
+    daemon["status"]["initContainerStatuses"] = [{"state": {"terminated": {"finishedAt": "2026-01-01T00:00:05Z"}}}]
+    api.add_pod(plugin)
+    api.add_pod(daemon)
+    assert plugins.follow_helper(api, "gpu1", ["gpufleet-exclusive", "daemon"]) is restarted
+    assert (api.get("/api/v1/namespaces/kube-system/pods/plugin-gpu1") is None) is restarted

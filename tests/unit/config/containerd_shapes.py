@@ -228,3 +228,9 @@ SHAPES = {
     "no equals sign": v2(f"password {SECRET}\n", refused="not valid TOML.*line 2", fatal=True),
     "duplicate key": v2("[debug]\nlevel = 'a'\nlevel = 'b'\n", refused="not valid TOML.*(line 4|level)", fatal=True),
 }
+
+
+# These are for containerd 2 alone.
+NEWER_TABLES = SINGLE_QUOTED.replace("version = 3", "version = 2")
+OLD_SHIM = NVIDIA.replace("runc.v2", "runc.v1") + f'[{CRI}.containerd]\ndefault_runtime_name = "nvidia"\n'
+OTHER_NAME = NVIDIA.replace("runtimes.nvidia", "runtimes.gpu") + f'[{CRI}.containerd]\ndefault_runtime_name = "gpu"\n'

@@ -18,6 +18,8 @@ from tests.unit.config.containerd_shapes import (
     DUMP,
     IMPORTS,
     KATA,
+    MIRRORS,
+    NEWER_TABLES,
     NVIDIA,
     OLD_DUMP,
     REGISTRY,
@@ -284,3 +286,22 @@ def test_broken_import_is_named():
 def test_unreadable_file_is_named():
     with pytest.raises(FleetError, match=f"{ROOT} can't be used: it is not UTF-8"):
         containerd.merge({ROOT: {"error": "it is not UTF-8"}}, ROOT, WANTED, 1)
+
+
+@pytest.mark.parametrize("daemon", [(2, 1, 9), (2, 2, 0), (2, 2, 1), (2, 2, 2)])
+def test_mirrors_are_refused_on_the_two_releases_that_have_a_config_path_by_default(daemon):
+    arguments = (Shape(NVIDIA + MIRRORS).files(), ROOT, WANTED, 2, daemon)
+    if daemon in ((2, 2, 0), (2, 2, 1)):
+        with pytest.raises(FleetError, match=r"registry\.mirrors.*\n.*2\.2\.2"):
+            containerd.merge(*arguments)
+    else:
+        assert MIRRORS in containerd.merge(*arguments).text
+
+
+def test_the_filter_merges_under_containerd_2s_tables_where_a_file_of_version_2_has_them():
+    assert V2 not in containerd.merge_alone({"text": NEWER_TABLES}, "config.toml", WANTED).text
+
+
+def test_the_oldest_shim_is_refused_under_containerd_2():
+    with pytest.raises(FleetError, match="which containerd 2 lacks"):
+        merge(NVIDIA.replace("runc.v2", "runtime.v1.linux"), major=2)

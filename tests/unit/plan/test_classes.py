@@ -272,3 +272,43 @@ def test_f26_a_foreign_plugin_is_known_by_its_image(image, foreign):
     pod = {"containers": [{"image": image}], "volumes": [{"hostPath": {"path": "/var/lib/kubelet/device-plugins"}}]}
     theirs = {"metadata": {"name": "old", "namespace": "gpu"}, "spec": {"template": {"spec": pod}}}
     assert bool(plan(sharing("mps"), fresh(daemon_sets=[theirs]))["refusals"]) is foreign
+
+
+def pod_specs(result):
+    sets = [each for each in result["device_plugin"]["objects"] if each["kind"] == "DaemonSet"]
+    return [each["spec"]["template"]["spec"] for each in sets]
+
+
+def test_c1_c2_migs_plugin_and_exporter_are_privileged():
+    variables = {"gpu_class": "mig", "gpu_mig_layout": "7x1g.5gb", "gpu_metrics": True}
+    pods = pod_specs(plan(bare(variables=variables, cards=[card("20b0")]), fresh()))
+    assert [pod["containers"][0]["securityContext"]["privileged"] for pod in pods] == [True, True]
+    (chart,) = plan(bare(variables=variables | HELM, cards=[card("20b0")]), fresh())["device_plugin"]["charts"]
+    assert chart["values"]["securityContext"] == {"privileged": True}
+
+
+def test_c4_vgpu_pods_get_no_infiniband_or_storage_devices():
+    (pod,) = pod_specs(plan(sharing("volcano_vgpu"), fresh()))
+    given = {each["name"]: each.get("value") for each in pod["containers"][0]["env"]}
+    assert [given[f"{name}_ENABLED"] for name in ("MOFED", "GDS", "GDRCOPY")] == ["false"] * 3
+
+
+@pytest.mark.parametrize(
+    ("container", "in_the_way"),
+    [
+        ({"command": ["mps-control-daemon"]}, True),
+        ({"command": ["bash", "-c"], "args": ["set -e\ngpu-kubelet-plugin -v 4"]}, True),
+        ({"command": ["bash", "-c"], "args": ["compute-domain-kubelet-plugin"]}, False),
+    ],
+)
+def test_c5_anothers_mps_daemon_or_dra_driver_is_taken_over_with_a_drain(container, in_the_way):
+    spec = {"template": {"spec": {"containers": [{"image": "theirs", **container}]}}}
+    where = fresh(daemon_sets=[{"metadata": {"namespace": "nvidia", "name": "theirs"}, "spec": spec}])
+    assert ("nvidia/theirs" in str(plan(sharing("exclusive"), where)["refusals"])) is in_the_way
+    assert plan(sharing("exclusive", {"gpu_takeover": True}), where)["service"]["drain"] is in_the_way
+
+
+def test_c13_the_mps_plugin_starts_after_its_daemon():
+    (waiting,) = pod_specs(plan(sharing("mps"), fresh()))[0]["initContainers"]
+    assert "/mps/.ready" in waiting["command"][-1]
+    assert [mount["mountPath"] for mount in waiting["volumeMounts"]] == ["/mps"]

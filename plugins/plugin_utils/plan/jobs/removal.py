@@ -150,7 +150,7 @@ def _uninstall(draft: Draft, gone: bool) -> None:
         draft.run("nvidia_driver", driver_removal.plan)
     else:
         job.notes.append("The driver was not installed by us, so it stays.")
-    files = [path for path in host.facts["own_files"] if path == toolkit.LINKS_UNIT or path.endswith("-proxy.conf")]
+    files = [path for path in host.facts["own_files"] if path == toolkit.LINKS_UNIT or ".service.d/" in path]
     if (
         files
         or store.PACKAGE_RECORD in host.facts["own_files"]

@@ -1,0 +1,67 @@
+---
+# Grace Hopper, on Ubuntu's kernel named nvidia. Its GPUDirect Storage module is no driver.
+os_release: |
+  PRETTY_NAME="Ubuntu 24.04.3 LTS"
+  ID=ubuntu
+  ID_LIKE=debian
+  VERSION_ID="24.04"
+  UBUNTU_CODENAME=noble
+kernel: 6.8.0-1040-nvidia-64k
+machine: aarch64
+files:
+  /proc/cmdline: root=/dev/md0 ro init_on_alloc=0
+  /sys/devices/system/memory/auto_online_blocks: online
+packages:
+  kmod: "31"
+  linux-modules-nvidia-fs-6.8.0-1040-nvidia-64k: 6.8.0-1040.43
+programs: [update-initramfs]
+pci:
+  - {device: "2342"}
+
+plan:
+  steps:
+    - disable nouveau and nova and rebuild the initramfs
+    - install dkms, gcc, make, libc6-dev, linux-headers-6.8.0-1040-nvidia-64k
+    - install driver 580.178.04 (open modules) with DKMS, the first pinned one that fits 1 x GH200 (Hopper),
+      kernel 6.8.0-1040-nvidia-64k; the GH200 (Hopper) needs the open kernel modules
+    - run the persistence daemon, now and at boot
+    - install container toolkit 1.20.2
+    - link the cards in /dev/char, now and at boot
+    - hide the cards from containers that ask for none
+    - install containerd 2 from Docker's repository
+    - merge into /etc/containerd/config.toml, to make nvidia the default runtime
+    - install kubeadm, kubelet and kubectl 1.36.8
+    - load overlay and br_netfilter and turn on forwarding, now and at boot
+    - start kubelet at boot
+    - create a Kubernetes 1.36.8 cluster
+    - deploy Flannel as the pod network, on 10.244.0.0/16
+    - 'deploy what the exclusive class runs: nvcr.io/nvidia/k8s-device-plugin:v0.20.0'
+    - 'label and taint the node: gpufleet/class=exclusive, classify=nvidia-gpu-plugin'
+    - wait for nvidia.com/gpu, compute on a card from a pod, and only then admit workloads
+  notes:
+    - NVIDIA asks for the kernel parameters memhp_default_state=online_movable on Grace systems, where
+      the cards' memory joins the system's. Add them to the kernel's command line, and reboot.
+  installer_flags:
+    - --silent
+    - --dkms
+    - --no-x-check
+    - --skip-module-load
+    - --kernel-module-type=open
+  packages:
+    - containerd.io=2.*
+    - dkms
+    - gcc
+    - kubeadm=1.36.8-*
+    - kubectl=1.36.8-*
+    - kubelet=1.36.8-*
+    - libc6-dev
+    - libnvidia-container-tools=1.20.2-1
+    - libnvidia-container1=1.20.2-1
+    - linux-headers-6.8.0-1040-nvidia-64k
+    - make
+    - nvidia-container-toolkit-base=1.20.2-1
+    - nvidia-container-toolkit=1.20.2-1
+  repositories:
+    - https://download.docker.com/linux/ubuntu
+    - https://nvidia.github.io/libnvidia-container/stable/deb/$(ARCH)
+    - https://pkgs.k8s.io/core:/stable:/v1.36/deb/
