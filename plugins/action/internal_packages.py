@@ -11,4 +11,5 @@ class ActionModule(FleetAction):
         if not (install or work["remove"] or work["hold"]):
             return {}
         work = {**work, "install": install, "disable": plan["disable_sources"]}
+        work["repositories"] = [*work["renewed"], *work["repositories"]]
         return self.module("internal_packages", work=work, proxy=plan["proxy"])

@@ -25,7 +25,7 @@ SHAPES: Dict[str, Facts] = {
     CLUSTER_RECORD: {"ca_sha256": str, "initialised": bool},
     DRIVER_RECORD: {"method": _METHODS, "versions": [str], "fabric_manager?": bool},
     LAYOUT_RECORD: {"class": str, "settings": {"mig_layout?": list, "mig_card_layouts?": dict}},
-    STOPPED_RECORD: {"units": [str]},
+    STOPPED_RECORD: {"units": [str], "modules?": [str]},
 }
 
 _CA = "/etc/kubernetes/pki/ca.crt"

@@ -43,7 +43,7 @@ def test_what_we_call_a_setting_that_stops_containers_does(fleet):
     good = shell("volc1", f"cat {CONFIG}")
     for setting, complaint in (
         ('[nvidia-container-runtime]\nmode = "cdi"', "unresolvable CDI devices"),
-        ('[nvidia-container-runtime]\nmode = "Legacy"', "invalid runtime mode"),
+        ('[nvidia-container-runtime]\nmode = "Legacy"', "invalid mode"),
         ('[nvidia-container-cli]\nroot = "/run/nvidia/driver"', "failed"),
         ('[nvidia-container-cli]\nldconfig = "/sbin/ldconfig"', ""),
     ):

@@ -86,6 +86,8 @@ class Server(Machine):
         self.units |= {"kubelet": {"MainPID": "77"}} if unit else {}
         self.commands[command.split()[0] + " --version"] = "Kubernetes v1.33.5\n"
         self.write({"/proc/77/cmdline": command.replace(" ", "\0"), "/proc/77/comm": "kubelet\n"})
+        self.write({"/proc/77/status": "Uid:\t0\t0\t0\t0\n"})
+        self.disk.path("/proc/77/exe").symlink_to(command.split()[0])
         self.write({"/var/lib/kubelet/config.yaml": "cgroupDriver: systemd\n", "/proc/sys/net/ipv4/ip_forward": "1"})
         self.write({f"{folder}/ca.pem": builders.certificate("kubernetes")})
         return self.write({kubeconfig: "server: https://192.0.2.1\ncertificate-authority: ca.pem\n", **(files or {})})

@@ -39,7 +39,15 @@ def test_each_thing_has_its_place_upstream_and_on_the_mirror():
     assert "libnvidia-container/stable/deb/$(ARCH)  ->  http://m/t/stable/deb/$(ARCH)\n" in render.text(listed)
 
 
-@pytest.mark.parametrize("facts", [{}, {"nvswitches": 6}, system("rocky rhel", "9.6", "5.14.0-570.el9.x86_64")])
+@pytest.mark.parametrize(
+    "facts",
+    [
+        {},
+        {"nvswitches": 6},
+        {"packages": builders.installed(runc="1.1.5")},
+        system("rocky rhel", "9.6", "5.14.0-570.el9.x86_64"),
+    ],
+)
 def test_all_that_the_plan_needs_is_listed(facts):
     host = bare(variables={"gpu_cuda_toolkits": "12.8.1"}, **facts)
     planned, listed = builders.plan(host), listing.gather([host], cluster())

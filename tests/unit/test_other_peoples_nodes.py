@@ -74,7 +74,21 @@ def test_a_runtime_is_known_by_what_it_runs(server, name):
 
 
 def test_a_runtime_that_only_has_the_name_is_none(server):
-    assert "has no nvidia runtime" in fault(working(server).with_containerd(nvidia="").with_kubelet())
+    assert "has no nvidia runtime" in fault(working(server).with_containerd(nvidia="/usr/bin/runc").with_kubelet())
+
+
+@pytest.mark.parametrize("program", ["/usr/local/bin/wrapper.sh", ""])
+def test_one_that_has_the_name_may_run_a_wrapper_or_not_say_what_it_runs(server, program):
+    assert_ok(working(server).with_containerd(nvidia=program).with_kubelet())
+
+
+@pytest.mark.parametrize(("uid", "program"), [(1000, "/home/user/kubelet"), (0, "/usr/bin/sudo")])
+def test_a_users_process_that_is_called_kubelet_is_neither_believed_nor_run(server, uid, program):
+    working(server).with_kubelet("/home/user/kubelet --kubeconfig=/home/user/conf", None, "/home/user/conf", False)
+    server.write({"/proc/77/status": "Uid:" + f"\t{uid}" * 4}).disk.path("/proc/77/exe").unlink()
+    server.disk.path("/proc/77/exe").symlink_to(program)
+    host = server.observe()
+    assert (host.joined, host.facts["kubelet"]["versions"]["kubelet"]) == (False, "")
 
 
 def test_kubeasz_is_adopted_with_its_programs_off_the_path(server):
@@ -142,7 +156,9 @@ def test_the_cgroup_driver_of_a_working_node_is_never_changed(server, flags, fil
 def test_a_stopped_kubelet_is_read_from_its_unit(server):
     working(server).with_kubelet(kubeconfig="/k8s/conf", files={"/proc/77/comm": "", "/k8s/env": "A=--root-dir=/data"})
     server.units["kubelet"] = {"ActiveState": "inactive", "MainPID": "0"}
-    server.commands["systemctl cat"] = "EnvironmentFile=-/k8s/env\nExecStart=/k \\\n  --kubeconfig=/k8s/conf $A\n"
+    server.commands["systemctl cat"] = (
+        "Environment=K=/k8s\nEnvironmentFile=-/k8s/env\nExecStart=/k \\\n --kubeconfig=${K}/conf $A"
+    )
     host = server.observe()
     assert (host.joined, host.facts["kubelet"]["flags"]) == (True, {"kubeconfig": "/k8s/conf", "root-dir": "/data"})
 

@@ -23,6 +23,7 @@ def kubelet(machine: Machine) -> Facts:
     # The unit may run a wrapper, and other distributions start kubelet by themselves.
     other = "" if os.path.basename(command.partition(" ")[0]) == "kubelet" else kubelet_settings.process(machine)
     command = _command(machine, other) if other else command
+    program = kubelet_settings.program(machine, other or main) or "kubelet"  # a binary install is often on no PATH
     flags = kubelet_settings.flags(machine, command, has_unit)
     distribution = _distribution(machine, flags)
     path = flags.get("kubeconfig") or (_RANCHER_KUBECONFIG.format(distribution) if distribution else KUBELET_CONF)
@@ -46,19 +47,13 @@ def kubelet(machine: Machine) -> Facts:
         "record": store.cluster_record(machine),
         "versions": {
             "kubeadm": _version(machine.run(["kubeadm", "version", "-o", "short"]).out),
-            "kubelet": _version(machine.run([_program(command), "--version"]).out),
+            "kubelet": _version(machine.run([program, "--version"]).out),
         },
     }
 
 
 def _command(machine: Machine, pid: str) -> str:
     return machine.read("/proc/{}/cmdline".format(pid)).replace("\0", " ")
-
-
-def _program(command: str) -> str:
-    """A kubelet from a binary install is often on no PATH."""
-    program = command.partition(" ")[0]
-    return program if program.endswith("/kubelet") else "kubelet"
 
 
 def _distribution(machine: Machine, flags: Facts) -> str:

@@ -17,11 +17,22 @@ _FLAGS = (
 _SETTING = re.compile(r"""\b(cgroupDriver|failSwapOn|containerRuntimeEndpoint)["']?\s*:\s*["']?([^\s"',}]*)""")
 
 
+def program(machine: Machine, pid: str) -> str:
+    """Return the file that a process runs, if that is a kubelet. Its name and arguments are its owner's to choose."""
+    path = machine.link("/proc/{}/exe".format(pid)).replace(" (deleted)", "")
+    return path if os.path.basename(path) == "kubelet" else ""
+
+
 def process(machine: Machine) -> str:
-    """Find a kubelet that is no systemd unit's main process. One in another PID namespace is not the host's."""
+    """Find a kubelet that is no unit's main process. A user's, or one in another PID namespace, is not the host's."""
     ours = machine.link("/proc/1/ns/pid")
-    pids = (path.split("/")[2] for path in machine.glob("/proc/[0-9]*/comm") if machine.read(path) == "kubelet\n")
-    return next((pid for pid in pids if machine.link("/proc/{}/ns/pid".format(pid)) == ours), "")
+    for path in machine.glob("/proc/[0-9]*/comm"):
+        pid = path.split("/")[2]
+        if machine.read(path) == "kubelet\n" and program(machine, pid):
+            is_roots = re.search(r"^Uid:(\s+0){4}$", machine.read("/proc/{}/status".format(pid)), re.M)
+            if is_roots and machine.link("/proc/{}/ns/pid".format(pid)) == ours:
+                return pid
+    return ""
 
 
 def _uncommented(text: str) -> str:
@@ -34,8 +45,10 @@ def flags(machine: Machine, command: str, has_unit: bool) -> Dict[str, str]:
         unit = _uncommented(machine.run(["systemctl", "cat", "kubelet.service"]).out) if has_unit else ""
         files = re.findall(r"^EnvironmentFile=-?(/\S+)", unit, re.M) or _FLAG_FILES
         command = _uncommented("\n".join([unit, *map(machine.read, files)]))
+        values = dict(re.findall(r"""\b([A-Z_][A-Z0-9_]*)=["']?(/[^\s"']*)""", command))
+        command = re.sub(r"\$\{(\w+)\}", lambda name: values.get(name.group(1), name.group()), command)
     found = re.findall(r"""--({})(?:=|\s+)["']?(?!-)([^\s"'\\]+)""".format(_FLAGS.replace("-", "[-_]")), command)
-    return {name.replace("_", "-"): value for name, value in found}
+    return {name.replace("_", "-"): value for name, value in found if "$" not in value}
 
 
 def config(machine: Machine, path: str, drop_in_folder: str) -> Dict[str, str]:

@@ -29,7 +29,8 @@ def offers(machine: Machine, query: Facts) -> Facts:
 
 
 def _with_every_key(work: Facts) -> Facts:
-    work = dict(work, repositories=_with_keys(work["repositories"]))
+    keyed = _with_keys(work["repositories"])
+    work = dict(work, repositories=[each for each in keyed if not ("error" in each and each.get("only_renews"))])
     for repository in work["repositories"]:
         if "error" in repository:
             raise HostError("The key {key_url} can't be fetched: {error}".format(**repository))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..plan import cuda, kernel_modules, node_host, repositories, runtime, runtime_choice, toolkit
+from ..plan import cuda, driver, kernel_modules, node_host, repositories, runtime, runtime_choice, toolkit
 from ..plan.driver import choice, fabric, install, kernel, state
 from ..plan.model import Host, Layer
 from ..plan.target import Target
@@ -16,10 +16,11 @@ def _emptied(host: Host) -> Host:
         "toolkit": {"runtime": ""},
         "kubelet": {"versions": {"kubeadm": "", "kubelet": ""}},
     }
+    deciding = {name: each for name, each in host.facts["packages"].items() if name in ("runc", "containerd.io")}
     dead = repositories.dead(host)  # for which the vault stands in
     emptied = replace(
         host,
-        facts={**merged(host.facts, absent), "packages": {}},
+        facts={**merged(host.facts, absent), "packages": deciding},
         secrets={**host.secrets, "sources": [each for each in host.secrets["sources"] if each.get("id") in dead]},
     )
     return emptied.taking({"toolkit_version": host.settings["toolkit_version"] or toolkit.working_version(host)})
@@ -35,12 +36,8 @@ def _driver(host: Host, emptied: Host, layer: Layer) -> None:
             kernel.prerequisites(emptied, layer, chosen.version, kernels)
         install.source(emptied, layer, chosen, choice.module_type(host, chosen.version)[0])
     layer.data["modules"] = []
+    driver.require_modules(emptied, layer, chosen)
     fabric.plan(emptied, layer, chosen)
-
-
-def _modules_to_load(host: Host) -> list[str]:
-    absent = [name for name, present in host.facts["system"]["modules"].items() if host.for_kubelet and not present]
-    return [*absent, *(fabric.MODULES if host.facts["switch_bridges"] else ())]
 
 
 def needs(host: Host, target: Target | None) -> Layer:
@@ -56,7 +53,8 @@ def needs(host: Host, target: Target | None) -> Layer:
     elif not host.for_kubelet:
         return layer
     with layer.refusing():
-        kernel_modules.require(emptied, layer, _modules_to_load(host), "this host")
+        absent = [name for name, present in host.facts["system"]["modules"].items() if not present]
+        kernel_modules.require(emptied, layer, absent if host.for_kubelet else [], "the pod network")
     with layer.refusing():
         if (name := runtime_choice.choose(host, target)) in ("containerd", "docker"):
             runtime.install(emptied, layer, name, target)

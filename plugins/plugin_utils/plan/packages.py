@@ -38,6 +38,9 @@ def work(host: Host, layer: Layer, wanted: Wanted, sources: Iterable[Data] = (),
             if source["key_url"]:
                 variable = source.get("key_variable", source["variable"])
                 layer.needs_files.append({"url": source["key_url"], "sha256": None, "variable": variable})
+    adds_it = any(each["file"] == repositories.apt_file(repositories.KUBERNETES) for each in result["repositories"])
+    renews = wanted and host.settings["manage_repositories"] and not adds_it
+    result["renewed"] = repositories.renewed_kubernetes(host) if renews else []
     if wanted or result["remove"] or result["optional"]:
         layer.needs_packages.append(result)
     return result

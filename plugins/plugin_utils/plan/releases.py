@@ -33,6 +33,12 @@ def from_docker(host: Host, kubernetes: str) -> bool:
     return bool(able and too_old and not _needs_containerd_1(host))
 
 
+def expected(host: Host) -> str:
+    """Name the Kubernetes of a host that is to be a node, for a run that knows no cluster."""
+    newest = pins.read()["kubernetes"][0]["version"]
+    return str(host.settings["kubeadm_version"] or newest) if host.for_kubelet else ""
+
+
 def dockers_major(host: Host) -> int:
     return 2 if systems.of(host.facts["system"]).has_containerd_2 and not _needs_containerd_1(host) else 1
 

@@ -87,6 +87,13 @@ def kubernetes(host: Host, version: str) -> Data:
     return _on_any_mirror(host, found, f"/core:?/stable:?/v{re.escape(own)}/(deb|rpm)")
 
 
+def renewed_kubernetes(host: Host) -> list[Data]:
+    """A node keeps our source from when it joined, and apt reads that, by its old key, for any other install."""
+    listed = [each["uri"] for each in host.secrets["sources"] if each["file"] == apt_file(KUBERNETES)]
+    found = [kubernetes(host, release) for uri in listed for release in re.findall(r"/v(1\.\d+)/deb/$", uri)]
+    return [{**each, "only_renews": True} for each in found if each["uris"] == listed]
+
+
 def nvidia(host: Host) -> Data:
     system = systems.of(host.facts["system"])
     machine = host.facts["system"]["machine"].replace("aarch64", "sbsa")

@@ -109,7 +109,7 @@ def install(host: Host, layer: Layer, name: str, target: Target | None) -> None:
         # The distribution's Docker does not go with Docker's own containerd.
         from_docker = system.is_rpm or "containerd.io" in host.facts["packages"]
         names = ("docker-ce",) if from_docker else names
-    elif from_docker := releases.from_docker(host, target.version if target else ""):
+    elif from_docker := releases.from_docker(host, target.version if target else releases.expected(host)):
         major = releases.dockers_major(host)
         names, text = (f"containerd.io={major}.*",), f"{text} {major} from Docker's repository"
         remedy = "Check gpu_docker_mirror" + ("." if system.is_rpm else ", or set gpu_containerd_source=distribution.")

@@ -37,9 +37,16 @@ def refuse_distribution(host: Host) -> None:
 
 
 def nvidia_runtimes(loaded: Data | None) -> list[str]:
-    """Name a daemon's runtimes that run NVIDIA's program, or a wrapper of it, whatever they are called."""
+    """Name a daemon's runtimes that run NVIDIA's program, whatever they are called.
+
+    One that is called nvidia counts unless it runs a stock program, since it may be a wrapper.
+    """
     names = dig(loaded, "names") or dig(loaded, "systemd_cgroup", default={})
-    return [name for name in names if "nvidia" in dig(loaded, "programs", name, default=name)]
+    programs = {name: dig(loaded, "programs", name, default=name) for name in names}
+    stock = [name for name, program in programs.items() if program.rpartition("/")[2] in ("runc", "crun")]
+    return [
+        name for name, program in programs.items() if "nvidia" in program or (name == "nvidia" and name not in stock)
+    ]
 
 
 def choose(host: Host, target: Target | None) -> str:

@@ -13,6 +13,10 @@ _NVIDIAS = re.compile(r"^(?!linux-).*nvidia|^linux-(modules|objects)-nvidia-\d{3
 _BAD_KEY = re.compile("EXPKEYSIG|NO_PUBKEY|not signed|signature|GPG", re.I)
 
 
+def _repositories(works: list[Data]) -> list[Data]:
+    return list({each["file"]: each for key in ("renewed", "repositories") for w in works for each in w[key]}.values())
+
+
 def query(works: list[Data], disable: Data | list[str]) -> Data:
     """Put all of a host's package work into one question."""
     return {
@@ -21,7 +25,7 @@ def query(works: list[Data], disable: Data | list[str]) -> Data:
         "install": [name for work in works if not work.get("for_rollback") for name in work["install"]],
         "optional": [name for work in works for name in work["optional"]],
         "remove": [name for work in works for name in work["remove"]],
-        "repositories": list({each["file"]: each for work in works for each in work["repositories"]}.values()),
+        "repositories": _repositories(works),
         "disable": disable,
     }
 
@@ -38,7 +42,7 @@ def staging(plan: Data) -> Data | None:
 
 def _mend(works: list[Data], found: Data) -> str:
     """A repository that we add is not the user's to mend."""
-    for each in (each for work in works for each in work["repositories"]):
+    for each in _repositories(works):
         if any(uri.partition("$")[0].rstrip("/") in found["complaint"] for uri in each["uris"]):
             bad_key = _BAD_KEY.search(found["complaint"]) and each.get("key_remedy")
             return str(bad_key or f"Check {each['variable']}.")

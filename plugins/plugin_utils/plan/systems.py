@@ -139,6 +139,8 @@ def _base_release(system: Data, family: str, releases: list[System]) -> str:
     found = [each.release for each in releases if each.codename and each.codename == system["base"]]
     if family == "rhel":
         found += re.findall(r"^[a-z]{2}(\d{1,2})$", system["base"])  # from PLATFORM_ID, such as el9 or al8
+        # That came with release 8. Amazon Linux 2 is built on 7.
+        found += re.findall(r"\.el(\d+)[._]", system["kernel"]) + ["7"] * (".amzn2." in system["kernel"])
     elif family == "debian":
         found += re.findall(r"^(\d+)\.", system["debian_version"])
     if not found:

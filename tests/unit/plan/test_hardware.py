@@ -164,6 +164,21 @@ def test_h15_imex_and_nvidia_fs_go_and_come_back_with_the_driver():
     assert (list(work["install"]), work["remove"]) == (["nvidia-imex=580.178.04-*"], ["nvidia-imex-550"])
 
 
+def test_h15_a_rollback_or_a_resumed_run_loads_what_the_first_unloaded():
+    loaded = {**working_driver(), "driver__modules": ["nvidia_fs", "nvidia_uvm", "nvidia"]}
+    first = host_plan(standalone({"gpu_driver_version": "580.178.04"}, **loaded))["nvidia_driver"]
+    record = {first["stopped"]: first["files"][first["stopped"]]}
+    later = host_plan(standalone(**working_driver(), own_files=record))["nvidia_driver"]
+    assert (later["steps"], later["modules"][-1], later["stopped"]) == (["load"], "nvidia_fs", first["stopped"])
+
+
+@pytest.mark.parametrize(
+    ("name", "kernel"), [("amzn", "5.10.245-241.amzn2.x86_64"), ("scientific", "3.10.0-1160.el7.x86_64")]
+)
+def test_a_derivative_from_before_platform_id_is_known_by_its_kernel(name, kernel):
+    assert "/epel/7/" in uris(host_plan(standalone(**system(f"{name} rhel", "2", kernel))))
+
+
 def test_h16_secure_boot_on_ubuntu_is_pointed_to_the_signed_packages():
     assert_refused(host_plan(standalone(system__signed_modules_only=True, **UBUNTU)), "gpu_driver_method=distribution")
 

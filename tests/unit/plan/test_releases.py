@@ -19,6 +19,7 @@ from tests.unit.builders import (
     installed,
     plan,
     running,
+    serving,
     standalone,
     system,
     texts,
@@ -160,3 +161,16 @@ def test_the_labs_inventory_has_the_checksums_of_its_installers():
         ("gpu_cuda_checksums", cuda.RELEASES, downloads.cuda_installer),
     ):
         assert lab[name] == {each: hashlib.sha256(text(each).encode()).hexdigest() for each in versions}
+
+
+def test_a_future_node_gets_the_same_containerd_from_host_yml_as_from_site_yml():
+    assert runtime_packages(host_plan(bare(**system("debian", "13")))) == ["containerd.io=2.*"]
+    assert runtime_packages(host_plan(standalone(**system("debian", "13")))) == ["containerd"]
+
+
+def test_h1_a_node_that_joined_earlier_gets_the_renewed_key_with_any_install():
+    uri = "https://pkgs.k8s.io/core:/stable:/v1.33/deb/"
+    ours = {"file": "/etc/apt/sources.list.d/gpufleet-kubernetes.list", "lines": [1], "uri": uri, "suite": "/"}
+    host = serving(variables={"gpu_toolkit_version": "1.20.2"}, sources=[{**ours, "key": "/k", "usable": True}])
+    renewed = supplies.query(plan(host)["needs_packages"], {})["repositories"][0]
+    assert (renewed["uris"], "/v1.37/" in renewed["renewed_key_url"]) == ([uri], True)

@@ -21,8 +21,7 @@ def plan(host: Host, layer: Layer) -> None:
     _note_oddities(host, layer)
     chosen = choice.choose(host)
     driver = host.facts["driver"]
-    # Nothing loads the modules for GPUDirect RDMA and Storage on demand, and without them jobs only get slower.
-    modules = ["nvidia", "nvidia_uvm", *(name for name in ("nvidia_peermem", "nvidia_fs") if name in driver["modules"])]
+    modules = ["nvidia", "nvidia_uvm", *holders.gpudirect_modules(host)]
     layer.data.update(version=chosen.version, modules=modules)
     kernel.free_cards(host, layer, installing=bool(chosen.why))
     if not chosen.why and driver["loaded"] not in ("", chosen.version):
@@ -34,7 +33,7 @@ def plan(host: Host, layer: Layer) -> None:
 
     if driver["root"]:
         return  # the GPU Operator's container loads it, and runs its services
-    _require_modules(host, layer, chosen)
+    require_modules(host, layer, chosen)
     if chosen.why:
         install.plan(host, layer, chosen)
         layer.data["relink"] = host.facts["services"]["gpufleet-dev-char"]["active"]
@@ -46,7 +45,7 @@ def plan(host: Host, layer: Layer) -> None:
     holders.restore(host, layer)
 
 
-def _require_modules(host: Host, layer: Layer, chosen: choice.Choice) -> None:
+def require_modules(host: Host, layer: Layer, chosen: choice.Choice) -> None:
     if host.facts["switch_bridges"] and host.settings["driver_fabric_manager"]:
         kernel_modules.require(host, layer, fabric.MODULES, "Fabric Manager")
     elif chosen.why and install.tests_modules(chosen.version) and "ubuntu" in host.facts["system"]["family"]:

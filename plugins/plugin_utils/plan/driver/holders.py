@@ -15,6 +15,12 @@ STOPPED = store.STOPPED_RECORD
 _DISPLAY_PROGRAMS = re.compile(r"X|Xorg(\.bin)?|Xwayland|gnome-shell|kwin_\w+|mutter.*|(gdm|sddm|lightdm).*")
 
 
+def gpudirect_modules(host: Host) -> list[str]:
+    """Name those that are loaded, or were before a run unloaded them. Nothing loads them on demand."""
+    had = [*host.facts["driver"]["modules"], *host.record(STOPPED).get("modules", [])]
+    return [name for name in ("nvidia_peermem", "nvidia_fs") if name in had]
+
+
 def release(host: Host, layer: Layer) -> Disturbs:
     """List the services to stop, refuse other holders outside pods, and say what unloading disturbs."""
     driver, services = host.facts["driver"], host.facts["services"]
@@ -57,9 +63,12 @@ def restore(host: Host, layer: Layer) -> None:
         layer.add("resume", f"start {', '.join(record['units'])}, which an earlier run stopped")
     gone = [*layer.data.get("retire", []), *((FABRIC_MANAGER, PERSISTENCED) if layer.has("purge") else ())]
     stopped = [name for name in dict.fromkeys([*record["units"], *layer.data.get("stop", [])]) if name not in gone]
-    if stopped:
-        layer.write(host, STOPPED, json.dumps({"format": 1, "units": stopped}) + "\n")
-    if stopped or record["units"]:
+    modules = {"modules": gpudirect_modules(host)} if layer.has("install") and gpudirect_modules(host) else {}
+    if unloaded := [name for name in gpudirect_modules(host) if name not in host.facts["driver"]["modules"]]:
+        layer.add("load", f"load {' and '.join(unloaded)}, which an earlier run unloaded")
+    if stopped or modules:
+        layer.write(host, STOPPED, json.dumps({"format": 1, "units": stopped, **modules}) + "\n")
+    if stopped or modules or STOPPED in host.facts["own_files"]:
         layer.data["stopped"] = STOPPED
     # In the reverse of the order in which they stop.
     layer.data["start"] = list(dict.fromkeys([*layer.data.get("enable", []), *reversed(stopped)]))

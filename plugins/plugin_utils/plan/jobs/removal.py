@@ -80,7 +80,7 @@ def _end_isolation(draft: Draft, gone: bool) -> None:
     others = [
         each["spec"]["template"]
         for each in (draft.snapshot.daemon_sets if draft.snapshot and taken_over else [])
-        if takeover.is_foreign_plugin(each, None)
+        if takeover.is_foreign_plugin(each, None) and takeover.is_gpu_plugin(each["spec"]["template"])
     ]
     needed = gone or not all(map(workloads.isolates, others))
     if (
