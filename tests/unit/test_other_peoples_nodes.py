@@ -132,6 +132,7 @@ def test_a_kubelet_in_a_container_of_its_own_does_not_make_the_host_a_node(serve
         ("--config=/k.json", {"/k.json": '{"kind": "KubeletConfiguration", "cgroupDriver": "cgroupfs"}'}, "cgroupfs"),
         ("--config=/k.json", {"/k.json": '\ufeff{\r\n    "cgroupDriver": "systemd"\r\n}'}, "systemd"),
         ("--config /k", {"/k": "  kind: K\n  'cgroupDriver' : systemd  # cgroupDriver: cgroupfs\n"}, "systemd"),
+        ("--config=/k", {"/k": "failSwapOn:\ncgroupDriver: systemd\n"}, "systemd"),
         ("", {}, "cgroupfs"),  # it does not read kubeadm's file unless told to
         ("--config=/var/lib/kubelet/config.yaml --cgroup_driver=cgroupfs", {}, "cgroupfs"),
         (

@@ -14,7 +14,7 @@ _FLAGS = (
     "|config-dir|kubeconfig|root-dir"
 )
 # No other field of a KubeletConfiguration has one of these names, so they are found in any form of YAML or JSON.
-_SETTING = re.compile(r"""\b(cgroupDriver|failSwapOn|containerRuntimeEndpoint)["']?\s*:\s*["']?([^\s"',}]*)""")
+_SETTING = re.compile(r"""\b(cgroupDriver|failSwapOn|containerRuntimeEndpoint)["']?\s*:(?=\s*["']?([^\s"',}]+))""")
 
 
 def program(machine: Machine, pid: str) -> str:
@@ -57,4 +57,6 @@ def config(machine: Machine, path: str, drop_in_folder: str) -> Dict[str, str]:
     for folder, __, names in os.walk(machine.root + drop_in_folder) if drop_in_folder else ():
         drop_ins += [os.path.join(folder, name)[len(machine.root) :] for name in names if name.endswith(".conf")]
     paths = filter(None, [path, *sorted(drop_ins, key=lambda each: each.split("/"))])
-    return dict(pair for each in paths for pair in _SETTING.findall(_uncommented(machine.read(each))))
+    found = [pair for each in paths for pair in _SETTING.findall(_uncommented(machine.read(each)))]
+    # After a key with no value comes the next key.
+    return {key: value for key, value in found if value != "null" and not value.endswith(":")}

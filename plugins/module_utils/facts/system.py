@@ -37,7 +37,7 @@ _SECURE_BOOT = "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e
 
 
 def system(machine: Machine) -> Facts:
-    release = dict(re.findall(r"""^(\w+)=["']?(.*?)["']?\s*$""", machine.read("/etc/os-release"), re.M))
+    release = dict(re.findall(r"""^(\w+)=["']?(.*?)["']?(?:[ \t]+#.*|\s*)$""", machine.read("/etc/os-release"), re.M))
     uname = os.uname()
     return {
         "hostname": uname.nodename,

@@ -39,7 +39,7 @@ def uris(result):
         ('ID="alinux"\nID_LIKE="rhel fedora centos anolis"\nVERSION_ID="3"\nPLATFORM_ID="platform:al8"', "rhel8"),
         ('ID=linuxmint\r\nID_LIKE="ubuntu debian"\r\nVERSION_ID="22"\r\nUBUNTU_CODENAME=noble\r\n', "ubuntu2404"),
         ('ID=linuxmint\nID_LIKE=debian\nVERSION_ID="6"\nVERSION_CODENAME=faye\nDEBIAN_CODENAME=bookworm', "debian12"),
-        ('ID=devuan\nID_LIKE=debian\nVERSION_ID="6"\nVERSION_CODENAME=excalibur', "debian13"),
+        ('ID=devuan # a comment\nID_LIKE=debian\nVERSION_ID="6"\nVERSION_CODENAME=excalibur', "debian13"),
         ('ID="amzn"\nID_LIKE="centos rhel fedora"\nVERSION_ID="2"', None),
     ],
 )

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.module_utils import store
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils import marks
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.classes import workloads
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import fleet, rollback, supplies, toolkit
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan.draft import LAYERS
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan.driver import holders
@@ -249,3 +250,15 @@ def test_site_mends_a_node_in_maintenance_when_told_and_it_stays_out():
 def test_a_class_is_not_removed_in_the_run_that_switches_its_last_node():
     host = sharing("exclusive", {"gpu_remove_classes": "gpushare", "gpu_allow_drain": True})
     assert_refused(run("", [host], converged(sharing("gpushare"))), "the class of gpu1")
+
+
+def test_a_node_that_goes_back_to_an_isolating_plugin_stays_isolated_whatever_its_chart_has_besides():
+    def theirs(name, **pod):
+        return {"metadata": {"name": name, "namespace": "nvidia"}, "spec": {"template": {"spec": pod}}}
+
+    image, sockets = "nvcr.io/nvidia/k8s-device-plugin:v0.17.0", {"hostPath": {"path": workloads.SOCKETS}}
+    plugin = theirs("plugin", containers=[{"image": image, "env": [workloads.BY_MOUNTS]}], volumes=[sockets])
+    daemon = theirs("mps", containers=[{"image": image, "command": ["mps-control-daemon"]}])
+    taken = node(metadata__labels={marks.CLASS_LABEL: "exclusive", marks.TAKEN_LABEL: "true"})
+    result = one("remove_node", {"gpu_confirm": "gpu1"}, cluster(taken, daemon_sets=[plugin, daemon]))
+    assert (result["refusals"], result["container_toolkit"]["steps"]) == ([], [])
