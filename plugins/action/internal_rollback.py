@@ -49,6 +49,8 @@ class ActionModule(FleetAction):
         """A file that was missing is left empty, which means the same."""
         before, now = (each["config_files"][owner] for each in (self.seen["secrets"], host.secrets))
         loaded = self.seen["facts"]["runtime"].get(owner, {}).get("loaded")
+        if loaded and "names" in loaded:  # Docker lists the shims that it starts with only until it is reloaded
+            loaded = {**loaded, "names": [name for name in loaded["names"] if "." not in name]}
         files = [
             Merge(path, before.get(path, {}).get("text") or "{}\n" * (owner == "docker"), ["as it was"], loaded)
             for path in paths

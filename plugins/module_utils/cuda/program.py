@@ -127,13 +127,14 @@ def _report(card: str, outcome: Dict[str, Any]) -> None:
 def main(words: List[str]) -> None:
     """Each card gets a process of its own: CUDA chooses its cards once, and a sick one can hang or crash the caller."""
     for card in words[2:] or [""]:
-        if not os.fork():
+        child = os.fork()
+        if not child:
             signal.alarm(SECONDS)
             if card:
                 os.environ["CUDA_VISIBLE_DEVICES"] = card
             _report(card, _outcome(int(words[0]), int(words[1])))
             return
-        status = os.wait()[1]
+        status = os.waitpid(child, 0)[1]  # as a container's first process, it also adopts orphans
         if os.WIFSIGNALED(status):
             _report(card, {"signal": signal.Signals(os.WTERMSIG(status)).name})
 
