@@ -43,6 +43,9 @@ lint: venv
 	ruff format --check .
 	mypy -p ansible_collections.gpufleet.k8s.plugins -p lab -p tools
 	ANSIBLE_COLLECTIONS_PATH=$(CURDIR)/collections ansible-lint
+	PYTHONPATH=collections lint-imports --no-cache
+	python -m tools.lint.lookups
+	python -m tools.lint.tasks
 	python -m tools.docs --check
 
 unit: venv

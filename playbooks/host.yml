@@ -5,7 +5,7 @@
   gather_facts: false
   tasks:
     - name: Require hosts to run on
-      gpufleet.k8s.internal_inventory:
+      gpufleet.k8s.internal_check_inventory:
         any_group: true
       run_once: true
 
@@ -31,7 +31,9 @@
   become: true
   tasks:
     - name: Compute on the cards from a container, on the hosts that needed no change
-      gpufleet.k8s.internal_container:
+      gpufleet.k8s.internal_prove_container:
+        runtime: "{{ __gpu_plan.container_runtime }}"
+        in_service: true
       when: __gpu_plan.container_proof and __gpu_plan.steps | length == 0 and not ansible_check_mode
 
     - name: Report

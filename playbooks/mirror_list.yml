@@ -5,7 +5,7 @@
   gather_facts: false
   tasks:
     - name: Require hosts to run on
-      gpufleet.k8s.internal_inventory:
+      gpufleet.k8s.internal_check_inventory:
         any_group: true
       run_once: true
 
@@ -23,7 +23,7 @@
         tasks_from: observe
 
     - name: Show the list
-      gpufleet.k8s.internal_mirror_list:
+      gpufleet.k8s.internal_show_mirror_list:
       run_once: true
       register: __gpu_mirror_list
 

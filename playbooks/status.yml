@@ -5,7 +5,7 @@
   gather_facts: false
   tasks:
     - name: Require hosts to run on
-      gpufleet.k8s.internal_inventory:
+      gpufleet.k8s.internal_check_inventory:
       run_once: true
 
 - name: Report on the fleet, and change nothing
@@ -23,7 +23,7 @@
         tasks_from: observe
 
     - name: Show the status
-      gpufleet.k8s.internal_status:
+      gpufleet.k8s.internal_show_status:
       run_once: true
       register: __gpu_status
 

@@ -1,14 +1,16 @@
-"""Writes docs/variables.md, and what Galaxy wants of a role, from the argument specs. --check fails if one is stale."""
+"""Writes the files that follow from the argument specs and the actions. --check fails if one is stale."""
 
 import json
 import re
 import sys
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
 
-ROOT = Path(__file__).resolve().parents[1]
+from . import action_docs, collection, settings_type
+from .collection import ROOT
+
 # A variable that several roles read is listed under the first.
 ROLES = ("preflight", "nvidia_driver", "cuda", "container_toolkit", "container_runtime", "node_class", "kubeadm")
 INTRODUCTION = """# Variables
@@ -65,24 +67,29 @@ def _role(name: str, spec: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def render() -> dict[str, str]:
-    """Return each file's text by its path."""
-    paths = sorted(ROOT.glob("roles/*/meta/argument_specs.yml"))
-    roles = {path.parts[-3]: yaml.safe_load(path.read_bytes())["argument_specs"]["main"] for path in paths}
-    others = {
-        path.stem: yaml.safe_load(path.read_bytes()) for path in sorted(ROOT.glob("plugins/plugin_utils/**/*.yml"))
-    }
-    files = {"docs/variables.md": _variables(roles | others)}
+def render() -> Iterator[tuple[str, str]]:
+    """Yield each file's path and text. The type of the settings is first, since the actions import it."""
+    specs = collection.load("plugin_utils.model.specs")
+    yield settings_type.PATH, settings_type.render(specs.options())
+    yield "docs/variables.md", _variables(specs.by_owner())
     for folder in ROOT.glob("roles/*"):
-        files |= _role(folder.name, roles.get(folder.name, INTERNAL))
-    return files
+        yield from _role(
+            folder.name, INTERNAL if folder.name.startswith("internal_") else specs.by_owner()[folder.name]
+        ).items()
+    yield from action_docs.render().items()
 
 
 if __name__ == "__main__":
-    for name, text in render().items():
+    written = {
+        path for path in ROOT.glob("plugins/modules/*.py") if action_docs.MARK in path.read_text(encoding="utf-8")
+    }
+    for name, text in render():
         path = ROOT / name
+        written.discard(path)
         if "--check" not in sys.argv:
             path.parent.mkdir(exist_ok=True)
             path.write_text(text, encoding="utf-8")
         elif not path.exists() or path.read_text(encoding="utf-8") != text:
             sys.exit(f"{name} is stale. Run: make docs")
+    if written:
+        sys.exit(f"These describe an action that has gone, so delete them: {', '.join(map(str, written))}")

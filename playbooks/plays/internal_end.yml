@@ -5,15 +5,16 @@
   gather_facts: false
   tasks:
     - name: Remove what the classes in gpu_remove_classes run
-      gpufleet.k8s.internal_stacks:
+      gpufleet.k8s.internal_remove_classes:
+        names: "{{ __gpu_fleet.removed_classes }}"
       run_once: true
-      when: __gpu_fleet.retire | length > 0 and not ansible_check_mode
+      when: __gpu_fleet.removed_classes | length > 0 and not ansible_check_mode
 
     - name: Give up the claim on the nodes
-      gpufleet.k8s.internal_turn:
-        step: release
+      gpufleet.k8s.internal_release_nodes:
+        nodes: "{{ __gpu_fleet.claims }}"
       run_once: true
-      when: not ansible_check_mode
+      when: not ansible_check_mode and not __gpu_fleet.destroys
 
     - name: Report
       ansible.builtin.import_role:

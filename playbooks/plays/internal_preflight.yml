@@ -5,7 +5,8 @@
   gather_facts: false
   tasks:
     - name: Require hosts to run on
-      gpufleet.k8s.internal_inventory:
+      gpufleet.k8s.internal_check_inventory:
+        job: "{{ __gpu_job | default('') }}"
       run_once: true
 
 - name: Observe and plan
@@ -20,8 +21,8 @@
         rolespec_validate: false  # it would stop each host by itself; preflight shows all problems together
 
     - name: Claim the nodes, so that no other run works on them
-      gpufleet.k8s.internal_turn:
-        step: claim
+      gpufleet.k8s.internal_claim_nodes:
+        nodes: "{{ __gpu_fleet.claims }}"
       run_once: true
       any_errors_fatal: true
       when: not ansible_check_mode

@@ -7,9 +7,11 @@
   any_errors_fatal: true
   tasks:
     - name: Try the proof's image
-      gpufleet.k8s.internal_proof:
-        only_image: true
-      when: "'prove' in __gpu_plan.verify.steps"
+      gpufleet.k8s.internal_try_proof_image:
+        node: "{{ __gpu_plan.node }}"
+      when:
+        - "'prove' in __gpu_plan.verify.steps"
+        - __gpu_plan.container_runtime.steps | length == 0  # which may change how it pulls
 
     - name: Stage the driver's installers
       ansible.builtin.include_role:
@@ -19,26 +21,28 @@
       loop: "{{ __gpu_plan.installers | select('search', '/nvidia-driver-') | list }}"
 
     - name: Stage the driver's packages
-      gpufleet.k8s.internal_stage:
+      gpufleet.k8s.internal_stage_packages:
+        plan: "{{ __gpu_plan.nvidia_driver }}"
+        setup: "{{ __gpu_plan.package_setup }}"
       when: __gpu_plan.nvidia_driver.steps | length > 0
 
     - name: Build the driver's module
       ansible.builtin.include_role:
         name: gpufleet.k8s.nvidia_driver
-        tasks_from: ahead
+        tasks_from: prepare
       when: __gpu_plan.nvidia_driver.prebuild is defined or __gpu_plan.nvidia_driver.trial.ahead | default(false)
 
     - name: Change the cluster's side, or leave it as it was
       run_once: true
       block:
         - name: Deploy what each class needs in the cluster
-          gpufleet.k8s.internal_objects:
-            layer: device_plugin
+          gpufleet.k8s.internal_deploy_plugins:
+            plans: "{{ ansible_play_batch | map('extract', __gpu_fleet.hosts) | list }}"
           register: __gpu_deployed
       rescue:
         - name: Put back what was deployed before
-          gpufleet.k8s.internal_rollback:
-            step: deployment
+          gpufleet.k8s.internal_revert_objects:
+            plans: "{{ ansible_play_batch | map('extract', __gpu_fleet.hosts) | list }}"
 
         - name: Stop before any node is taken out of service
           ansible.builtin.fail:
@@ -51,13 +55,15 @@
   gather_facts: false
   become: true
   vars:
-    __gpu_readied: true
+    __gpu_prepared: true
   tasks:
     - name: Wait until this batch may be out of service
-      gpufleet.k8s.internal_turn:
-        step: take
+      gpufleet.k8s.internal_take_turn:
+        plans: "{{ ansible_play_batch | map('extract', __gpu_fleet.hosts) | list }}"
+        max_unavailable: "{{ __gpu_fleet.max_unavailable }}"
       run_once: true
       any_errors_fatal: true
+      when: __gpu_fleet.claims | length > 0 and not __gpu_fleet.destroys
 
     - name: Let each node of the batch finish or fail by itself
       block:
@@ -71,8 +77,8 @@
           ansible.builtin.include_tasks: ../tasks/rollback.yml
 
         - name: Put the reason on a node that stays out of service
-          gpufleet.k8s.internal_node:
-            step: note_failure
+          gpufleet.k8s.internal_note_failure:
+            node: "{{ __gpu_plan.node }}"
             failure: "{{ __gpu_failure }}"
           when: __gpu_plan.service.taint
 

@@ -1,25 +1,32 @@
 ---
 # Each role is entered only where its part of the plan has work.
+# Whichever task changes packages first also mends the package sources.
+# Carries out: disable_sources
+
+# Carries out: keep_drained
 - name: Take the node out of service, as far as the plan needs
-  gpufleet.k8s.internal_node:
-    step: take_out
+  gpufleet.k8s.internal_take_out:
+    node: "{{ __gpu_plan.node }}"
+    outage: "{{ __gpu_plan.service }}"
+    job_plan: "{{ __gpu_plan.job }}"
   register: __gpu_taken_out
-  when: __gpu_plan.service.values() | select | list | length > 0 or 'leave' in __gpu_plan.job.steps
+  when: __gpu_plan.service.values() | select | list | length > 0 or 'stop_plugin' in __gpu_plan.job.steps
 
 - name: Clear what the old plugin left on the host
   gpufleet.k8s.internal_clean:
     work: "{{ __gpu_plan.job.leftovers }}"
-  when: "'leave' in __gpu_plan.job.steps"
+  when: "'stop_plugin' in __gpu_plan.job.steps"
 
 - name: Let pods share the cards
   gpufleet.k8s.internal_clean:
     work: "{{ __gpu_plan.job.compute_mode }}"
   when: "'compute_mode' in __gpu_plan.job.steps"
 
+# Carries out: undo_layout
 - name: Make the cards whole again
-  gpufleet.k8s.internal_layout:
-    undo: true
-  when: "'drop_layout' in __gpu_plan.job.steps"
+  gpufleet.k8s.internal_undo_layout:
+    node_class: "{{ __gpu_plan.job.layout_class }}"
+  when: "'remove_layout' in __gpu_plan.job.steps"
 
 - name: Reboot
   ansible.builtin.reboot:
@@ -28,8 +35,8 @@
   when: "'reboot' in __gpu_plan.job.steps"
 
 - name: Leave the cluster
-  ansible.builtin.include_tasks: quit.yml
-  when: "'quit' in __gpu_plan.job.steps"
+  ansible.builtin.include_tasks: reset_kubeadm.yml
+  when: "'reset_kubeadm' in __gpu_plan.job.steps"
 
 - name: Driver
   ansible.builtin.include_role:
@@ -56,7 +63,9 @@
   when: __gpu_plan.container_runtime.steps | length > 0
 
 - name: Compute on the cards from a container, where no pod will
-  gpufleet.k8s.internal_container:
+  gpufleet.k8s.internal_prove_container:
+    runtime: "{{ __gpu_plan.container_runtime }}"
+    in_service: "{{ __gpu_plan.steps | length == 0 }}"
   when: __gpu_plan.container_proof
 
 - name: Cluster membership
@@ -78,5 +87,5 @@
   when: __gpu_plan.node_class.steps | length > 0
 
 - name: Take away the rest of what we added
-  ansible.builtin.include_tasks: purge.yml
-  when: __gpu_plan.job.steps | intersect(['purge', 'files', 'unmark']) | length > 0
+  ansible.builtin.include_tasks: remove_rest.yml
+  when: __gpu_plan.job.steps | intersect(['remove_packages', 'remove_files', 'remove_labels']) | length > 0

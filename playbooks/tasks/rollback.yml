@@ -6,10 +6,16 @@
 - name: Put the host back as it was, and prove it
   when: __gpu_plan.job.rollback is defined
   block:
+    - name: Put only the objects back, as a node that was not drained is unchanged
+      gpufleet.k8s.internal_revert_objects:
+        plans: "{{ [__gpu_plan] }}"
+      when: __gpu_taken_out is failed
+
     - name: Put files and objects back, and plan the rest of the way
-      gpufleet.k8s.internal_rollback:
-        step: "{{ 'drain' if __gpu_taken_out is failed else 'change' }}"  # a node that was not drained is unchanged
+      gpufleet.k8s.internal_begin_rollback:
+        plan: "{{ __gpu_plan }}"
       register: __gpu_way_back
+      when: __gpu_taken_out is not failed
 
     - name: Take it
       when: __gpu_way_back.plan is defined

@@ -1,18 +1,22 @@
-"""Plans the whole run, once."""
+"""Reads the cluster and plans the whole run, once."""
 
-from ..plugin_utils import controller, survey
-from ..plugin_utils.action import ControllerAction
-from ..plugin_utils.plan.host import layers_of, needs_cluster
+from typing import Annotated
+
+from ..plugin_utils.model import controller
+from ..plugin_utils.model.plan import FleetPlan, Scope
 from ..plugin_utils.report import published
-from ..plugin_utils.values import Data, plain
+from ..plugin_utils.run import host_planner, planning
+from ..plugin_utils.run.action import ControllerAction, Playbook
 
 
 class ActionModule(ControllerAction):
-    def act(self, args: Data) -> Data:
-        layers = layers_of(args["layer"])
-        controller.require(cluster=needs_cluster(layers))
-        fleet = survey.plan(self.state, layers)
-        bound = any(seen["settings"]["only_as_planned"] for seen in self.state.observations.values())
+    def act(
+        self, layer: Annotated[Scope, "A role's name, or host or all for several."], job: Playbook = ""
+    ) -> FleetPlan:
+        layers = host_planner.layers_of(layer)
+        controller.require(cluster=host_planner.needs_cluster(layers))
+        fleet = planning.plan(self.state, layers)
+        bound = any(seen["settings"]["gpu_only_as_planned"] for seen in self.state.observations.values())
         if bound and not self._task.check_mode:
-            fleet["refusals"] += published.departures(fleet, plain(self.task_vars.get("gpufleet_plan")))
+            fleet["refusals"] += published.departures(fleet, self.state.approved_plan)
         return {**fleet, "misspelt": self.state.misspelt, "observed": self.state.observed}

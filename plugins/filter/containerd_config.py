@@ -56,6 +56,6 @@ _value:
 
 class FilterModule:
     def filters(self) -> dict[str, object]:
-        from ..plugin_utils.config.filters import containerd_config
+        from ..plugin_utils.layers.container_runtime.filters import containerd_config
 
         return {"containerd_config": containerd_config}

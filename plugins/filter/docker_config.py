@@ -45,6 +45,6 @@ _value:
 
 class FilterModule:
     def filters(self) -> dict[str, object]:
-        from ..plugin_utils.config.filters import docker_config
+        from ..plugin_utils.layers.container_runtime.filters import docker_config
 
         return {"docker_config": docker_config}

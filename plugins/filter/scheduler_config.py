@@ -60,6 +60,6 @@ _value:
 
 class FilterModule:
     def filters(self) -> dict[str, object]:
-        from ..plugin_utils.config.scheduler_filters import scheduler_config
+        from ..plugin_utils.layers.scheduler_policy.filters import scheduler_config
 
         return {"scheduler_config": scheduler_config}

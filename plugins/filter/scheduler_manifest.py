@@ -52,6 +52,6 @@ _value:
 
 class FilterModule:
     def filters(self) -> dict[str, object]:
-        from ..plugin_utils.config.scheduler_filters import scheduler_manifest
+        from ..plugin_utils.layers.scheduler_policy.filters import scheduler_manifest
 
         return {"scheduler_manifest": scheduler_manifest}

@@ -42,6 +42,6 @@ _value:
 
 class FilterModule:
     def filters(self) -> dict[str, object]:
-        from ..plugin_utils.config.scheduler_filters import volcano_config
+        from ..plugin_utils.layers.scheduler_policy.filters import volcano_config
 
         return {"volcano_config": volcano_config}

@@ -20,23 +20,19 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils.plan.host import layers_of, needs_cluster
-from ..plugin_utils.run import CONTROL_PLANES, WORKERS, Run
-from ..plugin_utils.values import plain
+from ..plugin_utils.model.values import plain
+from ..plugin_utils.run.host_planner import layers_of, needs_cluster
+from ..plugin_utils.run.state import CONTROL_PLANES, WORKERS, Run
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **options: Any) -> list[Any]:
-        run = Run(variables)
+        run = Run(variables, plain(options.get("job", "")))
         if terms[0] == "everyone":
             return [f"{CONTROL_PLANES},{WORKERS}" if run.inventory else "all"]
         if terms[0] == "outside":
-            return run.outsiders() if needs_cluster(layers_of(options["layer"])) else []
-        # A play's own keywords see no host's variables, so the plan is taken from the first host that has it.
-        names = [*run.inventory, *variables["groups"]["all"]]
-        plans = (variables["hostvars"][name].get("__gpu_fleet") for name in names if "hostvars" in variables)
-        fleet: Any = next(filter(None, plans), {})
+            return run.outsiders() if needs_cluster(layers_of(plain(options["layer"]))) else []
         if terms[0] == "batches":
-            return list(plain(fleet.get("batches", [1])))
-        hosts = [] if variables.get("ansible_check_mode") else plain(fleet.get(terms[0], []))
+            return list(run.stage("batches") or [1])
+        hosts = [] if variables.get("ansible_check_mode") else run.stage(plain(terms[0])) or []
         return [",".join(hosts.values() if isinstance(hosts, dict) else hosts) or "!all"]

@@ -5,7 +5,7 @@ DOCUMENTATION = r"""
 module: internal_container
 short_description: List the cards from a container, and compute on the idle ones (internal)
 description:
-  - The action plugin of this name supplies the options, and judges what the container printed.
+  - The action C(internal_prove_container) supplies the options, and judges what the container printed.
 author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   proof:
@@ -27,6 +27,8 @@ options:
 EXAMPLES = r"""
 - name: See the cards from a container
   gpufleet.k8s.internal_container:
+    proof: "{{ proof }}"
+    timeout: 600
 """
 
 from ansible.module_utils.basic import AnsibleModule

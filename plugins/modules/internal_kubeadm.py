@@ -5,7 +5,7 @@ DOCUMENTATION = r"""
 module: internal_kubeadm
 short_description: Run kubeadm init or join (internal)
 description:
-  - The action plugin of this name makes the token and the config, and deletes the token afterwards.
+  - The actions C(internal_init_cluster) and C(internal_join_cluster) make the token and the config.
 author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   command:
@@ -34,6 +34,9 @@ EXAMPLES = r"""
 - name: Join the cluster
   gpufleet.k8s.internal_kubeadm:
     command: join
+    config: "{{ config }}"
+    token: "{{ token }}"
+    timeout: 300
 """
 
 from ansible.module_utils.basic import AnsibleModule

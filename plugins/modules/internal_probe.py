@@ -6,7 +6,7 @@ module: internal_probe
 short_description: Check that what a host's plan needs can be had (internal)
 description:
   - Asks the package manager for packages and fetches URLs from the host, leaving nothing on it.
-  - The action plugin of this name supplies the options, and returns the host's plan with what the probes found.
+  - The action C(internal_check_needs) supplies the options, and adds what the probes found to the host's plan.
 author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   packages:
@@ -29,8 +29,9 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Check that the plan's packages and files can be had
+- name: Check that a program is there
   gpufleet.k8s.internal_probe:
+    programs: [nvidia-container-runtime]
 """
 
 import os

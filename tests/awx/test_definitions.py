@@ -6,8 +6,9 @@ import sys
 
 import pytest
 import yaml
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils import classes, settings
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import jobs
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils import classes
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model import specs
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import jobs, settings
 
 from tests.awx import rules
 from tests.awx.server import Awx
@@ -56,7 +57,7 @@ def test_surveys_keep_awxs_rules_and_each_choice_is_one_that_we_take(awx):
     for survey in (each["survey_spec"] for each in surveyed(awx)):
         rules.check_survey(survey)
         for question in survey["spec"]:
-            assert question["variable"] in settings.options()
+            assert question["variable"] in specs.options()
             for choice in question.get("choices", []):
                 assert settings.read({question["variable"]: choice}.get)[1] == []
 

@@ -6,11 +6,12 @@ import subprocess
 import sys
 import time
 
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils import survey
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan.draft import LAYERS
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.common.draft import LAYERS
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report import plan as report
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import WORKERS, Run
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.status import collect, render
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.status import render
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import planning
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import status as collect
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run.state import WORKERS, Run
 
 from tests.bench.figures import Figure, peak_mib
 
@@ -24,7 +25,7 @@ def run_of(observations):
 def work(observations):
     """site.yml's plan, and then status in its three forms, which plans once more."""
     names = list(observations)
-    planned = survey.plan(run_of(observations), list(LAYERS))
+    planned = planning.plan(run_of(observations), list(LAYERS))
     assert not (refusals := report.refusals(planned["refusals"], planned["hosts"])), refusals[:2000]
     assert f"Nothing to do on {len(names)} hosts" in (text := report.render(planned["hosts"], diff=False)), text[:2000]
     status = collect.collect(run_of(observations))

@@ -8,7 +8,7 @@ import time
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import api, credentials
 
 from lab import conda
-from tests.unit.host.local_server import certificate
+from tests.unit.module_utils.local_server import certificate
 
 
 def _port():

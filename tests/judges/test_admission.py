@@ -8,10 +8,11 @@ from functools import partial
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils import classes
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.classes import pod_fields, workloads
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import objects, snapshot
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import objects
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster.api import ApiError
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.config import kubeadm, manifests
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import sites
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import manifests, snapshot
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.device_plugin import node_context
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.kubeadm import config as kubeadm
 
 from lab import layout
 from lab.standins.cluster import old_types
@@ -31,7 +32,7 @@ ALL = {"name": VARIABLE, "value": "all"}
 
 def deploy(client, node_class):
     host = serving(variables={"gpu_class": node_class, "gpu_toolkit_isolation": True})
-    site = replace(sites.describe(host, cluster()), policy_api=partial(snapshot.policy_api, client.get))
+    site = replace(node_context.describe(host, cluster()), policy_api=partial(snapshot.policy_api, client.get))
     wanted = classes.ALL[node_class].plugin(site).objects
     objects.apply(client, wanted)
     assert objects.apply(client, wanted) == []

@@ -3,14 +3,15 @@
 import functools
 
 import pytest
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.config import containerd, toml
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.config.merging import Wanted
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.errors import FleetError
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.values import dig
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.formats import toml
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.container_runtime import containerd
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.container_runtime.wanted import Wanted
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.values import dig
 
 from lab.system import write
 from tests.judges import programs
-from tests.unit.config.containerd_shapes import (
+from tests.unit.layers.container_runtime.containerd_shapes import (
     BINARY,
     NEWER_TABLES,
     OLD_SHIM,
@@ -107,7 +108,7 @@ def test_files_from_the_field_give_containerd_2_a_default_that_runs_nvidias_prog
     assert merge(daemon, Shape(files[ROOT]["text"])).changes == []
 
 
-def test_h12_dockers_stock_file_keeps_cri_off_where_no_kubelet_needs_it(tmp_path):
+def test_dockers_stock_file_keeps_cri_off_where_no_kubelet_needs_it(tmp_path):
     daemon, shape = programs.program("sid", "usr/bin/containerd"), Shape('disabled_plugins = ["cri"]\n')
     result = merge(daemon, shape, Wanted(nvidia_binary=BINARY, nvidia_default=True))
     loaded = dump(daemon, tmp_path, written(shape.files(), result))

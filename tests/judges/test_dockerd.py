@@ -3,11 +3,11 @@
 import re
 
 import pytest
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.config import docker
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.config.merging import Wanted
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.container_runtime import docker
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.container_runtime.wanted import Wanted
 
 from tests.judges import programs
-from tests.unit.config.docker_shapes import BINARY, CONFLICTS, LEFT_TO_DOCKERD, MERGED, PATH, REFUSED
+from tests.unit.layers.container_runtime.docker_shapes import BINARY, CONFLICTS, LEFT_TO_DOCKERD, MERGED, PATH, REFUSED
 
 WANTED = Wanted(nvidia_binary=BINARY, nvidia_default=True)
 # --validate passes these. The last fails only when the daemon starts.

@@ -4,9 +4,9 @@ import time
 from dataclasses import replace
 
 import pytest
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import dry_run, objects, snapshot
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.config import manifests
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import pods
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import dry_run, objects, reading
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import manifests
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.preflight import planned_pods
 
 from lab import layout
 from tests.judges import api_server
@@ -29,8 +29,8 @@ def client(tmp_path_factory):
 
 def refusals(client, node_class):
     host, where = sharing(node_class, {"gpu_metrics": True}), fresh()
-    owners = pods.owners(host, plan(host, where), where.snapshot)
-    return list(dry_run.refusals(replace(snapshot.take(client), version=layout.KUBERNETES), owners))
+    owners = planned_pods.owners(host, plan(host, where), where.snapshot)
+    return list(dry_run.refusals(replace(reading.snapshot(client), version=layout.KUBERNETES), owners))
 
 
 def until_refused(client, words):

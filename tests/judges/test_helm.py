@@ -2,7 +2,7 @@
 
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import helm
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.config import manifests
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import manifests
 
 from lab import conda, layout, programs
 from lab.system import write
@@ -26,7 +26,7 @@ def client(tmp_path_factory):
 
 
 @pytest.mark.parametrize("major", [3, 4])
-def test_c10_a_release_is_upgraded_and_rolled_back_over_our_own_patch(client, major, tmp_path):
+def test_a_release_is_upgraded_and_rolled_back_over_our_own_patch(client, major, tmp_path):
     binary = programs.helm() if major == 3 else conda.install(["kubernetes-helm=4.2"], "judges-helm") / "bin/helm"
     write(tmp_path / "Chart.yaml", "{apiVersion: v2, name: c, version: 1.0.0}")
     write(tmp_path / "templates/map.yaml", TEMPLATE)
@@ -35,7 +35,7 @@ def test_c10_a_release_is_upgraded_and_rolled_back_over_our_own_patch(client, ma
         "release": f"r{major}",
         "namespace": "default",
         "name": "c",
-        "variable": "volcano_chart",
+        "variable": "gpu_volcano_chart",
         "version": "1.0.0",
     }
     path = f"/api/v1/namespaces/default/configmaps/r{major}"
@@ -52,7 +52,7 @@ def test_c10_a_release_is_upgraded_and_rolled_back_over_our_own_patch(client, ma
     assert client.get(path)["data"] == {"setting": "first"}
 
 
-def test_c11_the_path_of_every_kind_is_the_one_that_discovery_gives(client):
+def test_the_path_of_every_kind_is_the_one_that_discovery_gives(client):
     groups = [f"/apis/{each['preferredVersion']['groupVersion']}" for each in client.get("/apis")["groups"]]
     served = [
         each for path in ("/api/v1", *groups) for each in client.get(path)["resources"] if "/" not in each["name"]

@@ -8,13 +8,13 @@ import time
 
 import pytest
 import yaml
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.config import scheduler
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.errors import FleetError
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.scheduler_policy import patch as scheduler
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 
 from lab import conda, layout, programs
-from tests.unit.config import scheduler_shapes as shapes
-from tests.unit.config.scheduler_shapes import ADMISSION, CONFIG, GPUSHARE, MEMORY, POLICY
-from tests.unit.host.local_server import certificate, serving
+from tests.unit.layers.scheduler_policy import scheduler_shapes as shapes
+from tests.unit.layers.scheduler_policy.scheduler_shapes import ADMISSION, CONFIG, GPUSHARE, MEMORY, POLICY
+from tests.unit.module_utils.local_server import certificate, serving
 
 OLDER = "1.17.5 1.18.8 1.20.3 1.21.2 1.22.4 1.23.6 1.24.3 1.25.3 1.29.4 1.30.3 1.31.4 1.32.3 1.33.4"
 VERSIONS = [*(pytest.param(version, marks=pytest.mark.long) for version in OLDER.split()), layout.KUBERNETES]

@@ -4,9 +4,10 @@ import json
 import platform
 
 import pytest
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.config import kubeadm
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.mirroring import images
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import runtime, target
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.container_runtime import planner as runtime
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.kubeadm import config as kubeadm
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.kubeadm import new_cluster
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.mirror_list import images
 
 from lab import layout, programs
 from lab.system import run
@@ -19,7 +20,7 @@ OWN = {"dns": {"imageRepository": "m/dns", "imageTag": "v9"}, "etcd": {"local": 
 @pytest.mark.parametrize("variables", [{}, {"gpu_image_registry": "m:5000/k"}, {"gpu_kubeadm_cluster_config": OWN}])
 def test_kubeadm_agrees(variables, tmp_path):
     host = bare(variables={**variables, "gpu_kubeadm_pod_network": "none", "gpu_kubeadm_version": layout.KUBERNETES})
-    new = target.new([host.name], [host.name], {host.name: host}, {})
+    new = new_cluster.target([host.name], [host.name], {host.name: host}, {})
     config = {"apiVersion": "kubeadm.k8s.io/v1beta4", "kind": "ClusterConfiguration"}
     path = tmp_path / "kubeadm.yaml"
     path.write_text(json.dumps(config | kubeadm.cluster_configuration(host.settings, new.version)))

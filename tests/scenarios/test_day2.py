@@ -80,7 +80,7 @@ def test_status_changes_nothing_and_fails_on_drift_only_if_asked(fleet):
 
 
 @pytest.mark.parametrize("name", FAULTS)
-def test_x09_status_names_the_broken_layer(fleet, name):
+def test_status_names_the_broken_layer(fleet, name):
     host, breaks, mends = FAULTS[name]
     shell(host, breaks)
     try:
@@ -122,7 +122,7 @@ def test_maintenance_waits_for_a_job_and_keeps_the_node_out_until_it_is_brought_
     maintenance(fleet, "hgx", "out", "fails").says("gpu_max_unavailable is 1", "gpu1 (maintenance: new fan)")
 
 
-def test_x06_a_reboot_needs_a_module_for_the_next_kernel(fleet):
+def test_a_reboot_needs_a_module_for_the_next_kernel(fleet):
     reboot = {"gpu_maintenance_reboot": True, "gpu_allow_reboot": True}
     boot = shell("gpu1", "cat /proc/sys/kernel/random/boot_id; touch /boot/vmlinuz-9.9.9")
     maintenance(fleet, "gpu1", "back", "fails", **reboot).says("kernel 9.9.9, which has no module")
@@ -157,7 +157,7 @@ def exporter(name, tolerations):
     return get("daemonset", name)["spec"]
 
 
-def test_f06_f30_an_upgrade_parks_what_holds_the_cards_and_kills_nothing_unknown(fleet):
+def test_an_upgrade_parks_what_holds_the_cards_and_kills_nothing_unknown(fleet):
     specs = {"shy": exporter("shy", []), "bold": exporter("bold", [{"operator": "Exists"}])}
     unit = "[Service]\nExecStart=/bin/sh -c 'exec sleep 3600 < /dev/nvidiactl'\n"
     shell("hgx", "cat > /etc/systemd/system/probe.service; systemctl start probe", stdin=unit)

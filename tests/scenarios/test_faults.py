@@ -93,7 +93,7 @@ def test_an_upgrade_is_killed_at_every_step(fleet):
     example_runs("gpushare", "gpu1")
 
 
-def test_x02_a_budget_blocks_the_drain_and_the_node_serves_on(fleet):
+def test_a_budget_blocks_the_drain_and_the_node_serves_on(fleet):
     eventually(lambda: running("web"))
     before = running("web")
     with protected("web"):

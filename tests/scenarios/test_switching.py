@@ -41,7 +41,7 @@ def test_a_switch_is_checked_first(fleet):
     fleet.refuses(HOSTS, "--limit", "share1", playbook="switch_class", gpu_new_class="mps").says("Volta or later")
 
 
-def test_f27_x10_a_node_with_pods_goes_through_four_classes_and_back(fleet):
+def test_a_node_with_pods_goes_through_four_classes_and_back(fleet):
     deploy("web", "volc1", 0)
     watch.start()
     expected = {

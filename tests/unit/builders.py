@@ -7,17 +7,22 @@ from datetime import datetime
 
 from ansible_collections.gpufleet.k8s.plugins.module_utils import cards
 from ansible_collections.gpufleet.k8s.plugins.module_utils.facts.system import SERVICES
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils import classes, marks, settings
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils import classes
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.classes import workloads
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import identity
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster.snapshot import Snapshot
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import host as host_planner
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import target, toolkit
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan.driver import state
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan.model import Host
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import certificates, marks
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube.snapshot import Snapshot
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.common import target
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.common.host import Host
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.container_toolkit import planner as toolkit
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.kubeadm import new_cluster
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.nvidia_driver import state
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.plan import HostPlan
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.settings import Settings
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import host_planner, settings
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from typeguard import CollectionCheckStrategy, check_type
 
 EXCLUSIVE = classes.ALL["exclusive"]
 GPU = "nvidia.com/gpu"
@@ -66,10 +71,15 @@ def changed(data, changes):
     return data
 
 
+def typed(value, kind):
+    """Hold what mypy can't see to its type: what hosts, Ansible and casts supply."""
+    return check_type(value, kind, collection_check_strategy=CollectionCheckStrategy.ALL_ITEMS)
+
+
 def settings_of(**variables):
     values, problems = settings.read(variables.get)
     assert problems == []
-    return values
+    return typed(values, Settings)
 
 
 def card(device=T4, driver=""):
@@ -196,7 +206,7 @@ def _bare_facts(name):
             "next_boot": KERNEL,
             "initramfs_tool": "update-initramfs",
             "modules": [],
-            "riders": [],
+            "dependent_modules": [],
             "rivals": {},
             "holders": [],
             "in_containers": False,
@@ -353,7 +363,7 @@ def cluster(*nodes, **changes):
     by_name = {item["metadata"]["name"]: item for item in nodes}
     fields = {
         "version": "1.33.5",
-        "ca_hashes": identity.ca_hashes(certificate("kubernetes")),
+        "ca_hashes": certificates.ca_hashes(certificate("kubernetes")),
         "endpoint": ("192.0.2.1", 6443),
         "nodes": by_name,
         "daemon_sets": changes["daemon_sets"] if "daemon_sets" in changes else [daemon_set()],
@@ -366,12 +376,12 @@ def cluster(*nodes, **changes):
 def plan(host, where=None):
     """Plan every layer. By default the cluster has the host's Node if the host has joined."""
     where = where or (cluster(node(host.node_name)) if host.joined else cluster())
-    return host_planner.plan(host, list(host_planner.LAYERS), where)
+    return typed(host_planner.plan(host, list(host_planner.LAYERS), where), HostPlan)
 
 
 def host_plan(host):
     """Plan as host.yml does."""
-    return host_planner.plan(host, list(host_planner.HOST_LAYERS), None)
+    return typed(host_planner.plan(host, list(host_planner.HOST_LAYERS), None), HostPlan)
 
 
 def texts(result):
@@ -379,7 +389,7 @@ def texts(result):
 
 
 def founding(host):
-    return plan(host, target.new([host.name], [host.name], {host.name: host}, {}))
+    return plan(host, new_cluster.target([host.name], [host.name], {host.name: host}, {}))
 
 
 def assert_refused(result, *words):

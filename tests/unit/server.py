@@ -6,11 +6,12 @@ from unittest import mock
 from ansible_collections.gpufleet.k8s.plugins.module_utils import daemons
 from ansible_collections.gpufleet.k8s.plugins.module_utils.facts import everything
 from ansible_collections.gpufleet.k8s.plugins.module_utils.machine import NOT_FOUND, Machine, Result
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import toolkit
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan.model import Host
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.common.host import Host
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.container_toolkit import planner as toolkit
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.facts import Facts, Secrets
 
 from tests.unit import builders
-from tests.unit.host.fake_root import FakeRoot
+from tests.unit.module_utils.fake_root import FakeRoot
 
 DEBIAN_12 = 'PRETTY_NAME="Debian GNU/Linux 12 (bookworm)"\nID=debian\nVERSION_ID="12"\n'
 NVIDIA_RUNTIME = "/usr/bin/nvidia-container-runtime"
@@ -125,4 +126,11 @@ class Server(Machine):
         ):
             facts = everything.facts(self, 20, None, {})
             secrets = everything.secrets(self, facts, {})
-        return Host("gpu1", builders.settings_of(**variables), facts, secrets, control_plane, worker)
+        return Host(
+            "gpu1",
+            builders.settings_of(**variables),
+            builders.typed(facts, Facts),
+            builders.typed(secrets, Secrets),
+            control_plane,
+            worker,
+        )

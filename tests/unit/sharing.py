@@ -3,8 +3,8 @@
 import json
 from dataclasses import replace
 
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils import marks
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster.objects import path_of
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import marks
 
 from tests.unit.builders import (
     RUNTIME_CLASS,
@@ -65,7 +65,7 @@ def converged(host, where=None):
     record = json.dumps({"format": 1, "labels": sorted(labels), "taints": []})
     ((maker, cards),) = result["verify"]["cards"].items()
     counts = dict.fromkeys(host.node_class.leftovers.counts, cards)
-    isolated = {marks.ISOLATED: "{}"} if host.settings["toolkit_isolation"] is not False else {}
+    isolated = {marks.ISOLATED: "{}"} if host.settings["gpu_toolkit_isolation"] is not False else {}
     state = {
         "metadata__labels": labels,
         "metadata__annotations": {marks.MANAGED: record, **proven_with(cards, maker), **isolated},

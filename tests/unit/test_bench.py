@@ -1,10 +1,11 @@
 """The counts behind the benchmarks. Times are for `make bench`."""
 
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils import survey
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan.draft import LAYERS
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.common.draft import LAYERS
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import planning
 
-from tests.bench import figures, planning
+from tests.bench import figures
 from tests.bench.generated_fleet import Generated
+from tests.bench.planning import run_of, work
 
 
 def requests(size, monkeypatch):
@@ -12,7 +13,7 @@ def requests(size, monkeypatch):
     with fleet.served() as environment:
         for name, value in environment.items():
             monkeypatch.setenv(name, value)
-        planning.work(fleet.observations)
+        work(fleet.observations)
     return fleet.requests
 
 
@@ -32,11 +33,11 @@ def test_nor_do_they_when_every_node_is_drained_and_its_pods_are_tried(monkeypat
     def switching(size):
         fleet = Generated(size)
         for seen in fleet.observations.values():
-            seen["settings"].update({"class": "time_slicing", "replicas": 9, "named": ["replicas"]})
+            seen["settings"].update({"gpu_class": "time_slicing", "gpu_replicas": 9, "named": ["gpu_replicas"]})
         with fleet.served() as environment:
             for name, value in environment.items():
                 monkeypatch.setenv(name, value)
-            planned = survey.plan(planning.run_of(fleet.observations), list(LAYERS))
+            planned = planning.plan(run_of(fleet.observations), list(LAYERS))
         assert all(plan["service"]["drain"] for plan in planned["hosts"].values())
         return [url for url in fleet.requests if "continue=" not in url]
 

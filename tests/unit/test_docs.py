@@ -3,7 +3,9 @@
 import re
 
 import pytest
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils import classes, settings
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils import classes
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model import specs
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import settings
 
 from tests.scenarios.harness import ROOT
 
@@ -27,7 +29,7 @@ def test_links_lead_somewhere(page):
 
 @pages
 def test_variables_and_playbooks_exist(page):
-    known = {*settings.options(), *classes.ALL, "gpu_node_facts", *re.findall(r"gpu_awx_\w+", read("awx/load.yml"))}
+    known = {*specs.options(), *classes.ALL, "gpu_node_facts", *re.findall(r"gpu_awx_\w+", read("awx/load.yml"))}
     assert set(re.findall(r"(?<![\w/.])gpu_\w+", read(page))) <= known
     assert all((ROOT / path).exists() for path in re.findall(r"playbooks/[a-z_]+\.yml", read(page)))
 
@@ -40,6 +42,6 @@ def test_the_readme_lists_every_page():
 def test_a_class_has_its_playbook_example_and_rows(name):
     assert f"__gpu_only_class: {name}\n" in read(f"playbooks/{name}.yml")
     node_class = classes.ALL[name]
-    asked = node_class.proof.request(settings.read({}.get)[0]) or [node_class.registered[0].rstrip("*")]
+    asked = node_class.proof.request(settings.read({}.get)[0]) or [node_class.registers[0].rstrip("*")]
     assert all(resource in read(f"examples/{name}.yml") for resource in asked)
     assert all(f"\n| `{name}` |" in read(page) for page in ("docs/classes.md", "README.zh.md"))

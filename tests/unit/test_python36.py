@@ -27,7 +27,7 @@ def test_host_code_compiles_and_runs(host):
     host.program("dnf", prints="dkms.noarch  3.1-1.el8  epel\n")
 
     python = conda.install(["python==3.6.15"], "python36") / "bin/python"
-    command = [python, "-B", "-m", "tests.unit.host.on_python36", host.root]
+    command = [python, "-B", "-m", "tests.unit.module_utils.on_python36", host.root]
     # In the C locale, as under sudo, Python 3.6 takes all text for ASCII.
     done = subprocess.run(command, cwd=REPOSITORY, env={"LC_ALL": "C"}, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr

@@ -5,14 +5,14 @@ import random
 
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.module_utils import records, store
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils import marks
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan import fleet
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.plan.draft import LAYERS
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.status import record
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.status.cluster import Cluster
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import marks
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.common.draft import LAYERS
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.status import record
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.status.cluster import Cluster
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import fleet
 
 from tests.unit.builders import DRIVER, WORKING_TOOLKIT, assert_refused, cluster, node, serving
-from tests.unit.host.fake_root import FakeRoot
+from tests.unit.module_utils.fake_root import FakeRoot
 
 # As release 0.1.0 wrote them, but for the cards, which came later.
 ON_HOSTS = {
@@ -20,7 +20,7 @@ ON_HOSTS = {
     store.PACKAGE_RECORD: {"installed": ["kubelet"]},
     store.CLUSTER_RECORD: {"ca_sha256": "ab", "initialised": True},
     store.DRIVER_RECORD: {"method": "runfile", "versions": [DRIVER], "fabric_manager": False},
-    store.LAYOUT_RECORD: {"class": "mig", "settings": {"mig_layout": ["7g.40gb"], "mig_card_layouts": {}}},
+    store.LAYOUT_RECORD: {"class": "mig", "settings": {"gpu_mig_layout": ["7g.40gb"], "gpu_mig_card_layouts": {}}},
     store.STOPPED_RECORD: {"units": ["nvidia-dcgm"]},
 }
 ON_NODES = {

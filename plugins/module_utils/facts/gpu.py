@@ -129,7 +129,9 @@ def driver(machine: Machine, kernel: str, smi_timeout: int) -> Facts:
         "initramfs_tool": next((tool for tool in ("update-initramfs", "dracut") if machine.which(tool)), ""),
         "modules": [name for name in _MODULES if machine.exists("/sys/module/" + name)],
         # Other people's modules that keep the driver loaded, such as gdrdrv.
-        "riders": sorted(set(map(os.path.basename, machine.glob("/sys/module/nvidia/holders/*"))) - set(_MODULES)),
+        "dependent_modules": sorted(
+            set(map(os.path.basename, machine.glob("/sys/module/nvidia/holders/*"))) - set(_MODULES)
+        ),
         "rivals": {
             name: int(machine.read("/sys/module/{}/refcnt".format(name)) or 0)
             for name in RIVAL_MODULES

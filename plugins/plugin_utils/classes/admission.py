@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from ..config import manifests
-from ..config.manifests import ADMISSION_GROUP, MUTATING, VALIDATING
-from ..errors import FleetError
-from ..marks import CLASS_LABEL
-from ..values import Data
+from ..kube import manifests
+from ..kube.manifests import ADMISSION_GROUP, MUTATING, NAMESPACE, VALIDATING, Fetch
+from ..kube.marks import CLASS_LABEL
+from ..model.errors import FleetError
+from ..model.values import Data
 from . import pod_fields, workloads
-from .base import NAMESPACE, OldImages, Site
+from .base import NodeContext, OldImages
 
 ISOLATION, KEEP_SPEC, OLD_FIELDS = "isolation", "keep-spec", "old-fields"
 KINDS = {ISOLATION: MUTATING, KEEP_SPEC: MUTATING, OLD_FIELDS: VALIDATING}
@@ -127,7 +127,7 @@ def _identities(api: str, node_class: str, purpose: str) -> list[Data]:
     return [manifests.resource(api, kind, workloads.name_of(node_class, purpose), None) for kind in kinds]
 
 
-def is_deployed(fetch: Callable[[str], Data | None], api: str, node_class: str, purpose: str) -> bool:
+def is_deployed(fetch: Fetch, api: str, node_class: str, purpose: str) -> bool:
     return bool(api) and all(fetch(manifests.path_of(each)) for each in _identities(api, node_class, purpose))
 
 
@@ -137,26 +137,28 @@ def every_object(policy_api: Callable[[str], str], node_class: str) -> list[Data
     return [each for purpose, api in served.items() for each in _identities(api, node_class, purpose)]
 
 
-def policies(site: Site, node_class: str, old: OldImages) -> tuple[list[Data], list[Data]]:
+def policies(context: NodeContext, node_class: str, old: OldImages) -> tuple[list[Data], list[Data]]:
     """Return the objects that the class needs in this cluster, and those that it must not have."""
     wanted: list[Data] = []
-    if api := site.policy_api(MUTATING):
+    if api := context.policy_api(MUTATING):
         wanted += _keep_spec(api, node_class, old)
-        wanted += _isolation(api, node_class, old.resource) if site.settings["toolkit_isolation"] else []
-    elif (api := site.policy_api(VALIDATING)) and any(
-        old.is_published(site.image(key, name)) for name, key in old.workloads.items()
+        wanted += _isolation(api, node_class, old.resource) if context.settings["gpu_toolkit_isolation"] else []
+    elif (api := context.policy_api(VALIDATING)) and any(
+        old.is_published(context.image(key, name)) for name, key in old.workloads.items()
     ):
         wanted += _old_fields(api, node_class, old)
     paths = set(map(manifests.path_of, wanted))
-    return wanted, [each for each in every_object(site.policy_api, node_class) if manifests.path_of(each) not in paths]
+    return wanted, [
+        each for each in every_object(context.policy_api, node_class) if manifests.path_of(each) not in paths
+    ]
 
 
-def misfits(site: Site, node_class: str) -> list[FleetError]:
-    if not site.settings["toolkit_isolation"] or site.policy_api(MUTATING):
+def misfits(context: NodeContext, node_class: str) -> list[FleetError]:
+    if not context.settings["gpu_toolkit_isolation"] or context.policy_api(MUTATING):
         return []
     found = (
         f"On a {node_class} node, any container that sets {VARIABLE}, as CUDA images do, would get every card. Only a "
-        f"{MUTATING} can prevent that, and this cluster ({site.kubernetes}) does not serve that API."
+        f"{MUTATING} can prevent that, and this cluster ({context.kubernetes}) does not serve that API."
     )
     remedy = (
         f"Kubernetes does from 1.36. On 1.34 and 1.35, give each kube-apiserver --feature-gates={MUTATING}=true and "

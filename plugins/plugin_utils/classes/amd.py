@@ -1,25 +1,26 @@
 """AMD's cards, whole, through ROCm's device plugin."""
 
-from ..config import manifests
-from ..errors import FleetError
+from ..kube import manifests
+from ..model.errors import FleetError
 from . import vendors
-from .base import Site, Vendor
+from .base import NodeContext
 
 
-def _partitioned(site: Site) -> list[FleetError]:
+def _partitioned(context: NodeContext) -> list[FleetError]:
     return [
         FleetError(
             f"The card at {card['address']} is partitioned as {card['partition']}, and only whole cards are counted.",
             "Set its compute partition to SPX.",
         )
-        for card in site.cards
+        for card in context.cards
         if card["partition"] not in ("", "SPX")
     ]
 
 
 CLASS = vendors.node_class(
     "amd",
-    Vendor("AMD", "1002", {"amdgpu": "amd.com/gpu"}, "rocm/k8s-device-plugin"),
+    vendors.KernelDriven("AMD", "rocm/k8s-device-plugin", pci_id="1002", by_driver={"amdgpu": "amd.com/gpu"}),
+    "gpu_amd_plugin_image",
     {"securityContext": {"privileged": True}, "volumeMounts": manifests.mounts(sys="/sys")},
     [manifests.host_path("sys", "/sys", "Directory")],
     _partitioned,

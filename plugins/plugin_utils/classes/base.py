@@ -1,16 +1,22 @@
 """What a class must say about itself."""
 
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
-from ..errors import FleetError
-from ..marks import CLASS_LABEL
-from ..values import Data, dig
+from ..kube import nodes
+from ..kube.manifests import NAMESPACE, Fetch
+from ..kube.marks import CLASS_LABEL
+from ..kube.snapshot import Snapshot
+from ..model.errors import FleetError
+from ..model.facts import Card, Gpu
+from ..model.roles import PluginLayer, RuntimeChoice
+from ..model.settings import SettingName, Settings
+from ..model.values import Data, dig
+from ..model.work import Chart, Command, NeededFile
+from .makers import NVIDIA, Maker
 
-NAMESPACE = "kube-system"
 PROOF_MIB = 1024  # which holds a CUDA context on any card
-Commands = list[list[str]]
 
 
 def main_container(pod: Data | None) -> Data:
@@ -18,37 +24,43 @@ def main_container(pod: Data | None) -> Data:
 
 
 @dataclass(frozen=True)
-class Site:
+class NodeContext:
     """What a class may know of a node, as it will be once the host's own layers are done."""
 
-    settings: Data
-    cards: list[Data]
+    settings: Settings
+    cards: list[Card]
     driver: str
     kubernetes: str
-    runtime: str  # containerd, docker, cri-o or none
+    runtime: RuntimeChoice
     runtime_version: str
     cri_socket: str
     cgroup_driver: str
     cgroup_version: int
     kubelet_root: str
     labels: dict[str, str]  # the node's, today
-    deployed: Callable[[str], Data | None]  # a DaemonSet of ours, by its name
-    offering: Callable[[str], str | None]  # a node that has had this resource, if any has
-    fetch: Callable[[str], Data | None]  # any other object, by its path
+    cluster: Snapshot  # empty while it is still to be created
+    removed_classes: list[str]  # by this run
     image_repository: str  # of Kubernetes' own images
     has_control_planes: bool  # among the Nodes, with kubeadm's label
-    laid_out: Data  # the settings of the layout that the host was last given
+    laid_out: Settings  # the settings of the layout that the host was last given
     policy_api: Callable[[str], str]  # the apiVersion under which a kind of admission policy is served, if it is
+
+    @property
+    def fetch(self) -> Fetch:
+        return self.cluster.fetch
+
+    def deployed(self, daemon_set: str) -> Data | None:
+        return self.cluster.daemon_set(NAMESPACE, daemon_set)
 
     def container(self, daemon_set: str) -> Data:
         """Return the main container of a DaemonSet that is deployed; nothing if it is not."""
         return main_container(dig(self.deployed(daemon_set), "spec", "template"))
 
-    def kept(self, key: str, deployed: object) -> object:
+    def kept(self, key: SettingName, deployed: object) -> Any:
         """Return a setting. Its default never replaces a value that is deployed."""
         return self.settings[key] if deployed is None or key in self.settings["named"] else deployed
 
-    def image(self, key: str, daemon_set: str) -> str:
+    def image(self, key: SettingName, daemon_set: str) -> str:
         return str(self.kept(key, self.container(daemon_set).get("image")) or "")
 
 
@@ -58,11 +70,20 @@ class Plugin:
 
     daemon_sets: list[str]  # the names of those that must have a pod on the node
     objects: list[Data] = field(default_factory=list)
-    chart: Data | None = None  # for cluster.helm.install, if a chart makes the DaemonSets
+    chart: Chart | None = None  # for cluster.helm.install, if a chart makes the DaemonSets
     labels: dict[str, str] = field(default_factory=dict)  # that the node needs for them
     isolates: bool = False  # it hands out cards in the way that an isolating toolkit needs
-    bystanders: list[str] = field(default_factory=list)  # those of `daemon_sets` that no pod depends on
+    companions: list[str] = field(default_factory=list)  # those of `daemon_sets` that no pod depends on
     unwanted: list[Data] = field(default_factory=list)  # objects of the class that must not be there
+
+    def beside(self, companion: "Companion") -> "Plugin":
+        return replace(
+            self,
+            daemon_sets=[*self.daemon_sets, companion.daemon_set],
+            companions=[*self.companions, companion.daemon_set],
+            objects=[*self.objects, *companion.objects],
+            labels={**self.labels, **companion.labels},
+        )
 
 
 @dataclass(frozen=True)
@@ -74,7 +95,7 @@ class Extender:
     path: str
     resource: str
     entry: Data  # its other fields in the scheduler's config
-    container: Callable[[Site], Data]
+    container: Callable[[NodeContext], Data]
     verbs: dict[str, list[str]]
     reads_token_once: bool = False
 
@@ -84,7 +105,7 @@ class OldImages:
     """Published images whose programs write a pod back with only the fields that they know."""
 
     resource: str
-    workloads: dict[str, str]  # the setting that names the image, by the name of the DaemonSet and its account
+    workloads: dict[str, SettingName]  # the setting that names the image, by the name of the DaemonSet and its account
     published: tuple[str, ...]  # each as NAME:TAG, under whatever registry
     fields: dict[str, str]  # a table of pod_fields
 
@@ -93,44 +114,92 @@ class OldImages:
         return (name if ":" in name else f"{name}:latest") in self.published
 
 
+class SchedulerConfig(NamedTuple):
+    """Where a scheduler's config is, and how it must change."""
+
+    deployment: Data
+    config_map: str  # its path in the API
+    key: str
+    edit: Callable[[str], str]
+
+
 @dataclass(frozen=True)
-class OwnScheduler:
-    """A scheduler that comes with the plugin's chart. Its webhook sends it the pods that ask for the resource."""
+class Scheduler:
+    """A scheduler other than kube-scheduler. This one comes with the plugin's chart, and goes with its class.
+
+    A class that shares one with other workloads overrides the methods.
+    """
 
     name: str
-    deployment: str
+    deployment: str = ""
+    named_by_pods: bool = False  # else its webhook sends it the pods that ask for the resource
+    wakes_by_node_change: bool = False  # after a start it knows no node's cards until that Node next changes
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+    def find(self, fetch: Fetch) -> Data | None:
+        """Return its Deployment."""
+        return fetch(f"/apis/apps/v1/namespaces/{NAMESPACE}/deployments/{self.deployment}")
+
+    def plan(self, context: NodeContext, layer: PluginLayer, everyone: Collection["NodeClass"]) -> None:
+        """Plan installing or configuring it."""
+
+    def config(self, fetch: Fetch, version: str) -> SchedulerConfig | None:
+        """Describe the change that `plan` has asked for."""
+        return None
+
+    def conflict(self, users: Sequence[tuple["NodeClass", str]]) -> FleetError | None:
+        """Say why it can't serve beside the other classes in use, each of which comes with one of its nodes."""
+        return None
+
+    def to_mirror(self, context: NodeContext) -> tuple[list[Chart], list[str]]:
+        """Return the charts and the images that it needs beyond the plugin's."""
+        return [], []
 
 
 @dataclass(frozen=True)
-class Vendor:
-    """The maker of cards that the kernel's own driver drives, so that a host needs none of NVIDIA's layers."""
+class Serving:
+    """How a class's devices show on a node and in a pod. Here they are extended resources, as of a device plugin.
 
-    name: str
-    pci_id: str
-    resources: dict[str, str]  # by the driver that a card is bound to
-    plugin_image: str  # a pattern, by which another's copy of the plugin is known
+    A class that hands them out in another way overrides the methods.
+    """
 
-    def cards(self, facts: Data) -> list[Data]:
-        """Those that are its driver's or nobody's. One that is split into virtual functions is not handed out."""
-        return [
-            {
-                **card,
-                "model": f"{self.name} {self.pci_id}:{card['device']}",
-                "architecture": card["driver"] or "unbound",
-            }
-            for card in facts["other_cards"]
-            if card["vendor"] == self.pci_id and card["driver"] in ("", *self.resources) and not card["functions"]
-        ]
+    def offered(self, node: Data, fetch: Fetch) -> dict[str, int]:
+        """Return how much the node has of each resource. One whose plugin has gone may be there with 0."""
+        return {name: nodes.allocatable(node, name) for name in nodes.resource_names(node) if "/" in name}
+
+    def held(self, pod: Data) -> dict[str, int]:
+        return {name: nodes.requested(pod, name) for name in nodes.limited(pod) if "/" in name}
+
+    def asking(self, request: dict[str, int]) -> tuple[Data, Data]:
+        """Return the fields by which a container, and its pod's spec, ask for that."""
+        return {"resources": {"limits": request}}, {}
+
+
+@dataclass(frozen=True)
+class Companion:
+    """A further DaemonSet beside a class's plugin, on which no workload depends.
+
+    It is deployed, replaced, awaited, parked and removed with the plugin, if it selects the class's label.
+    """
+
+    daemon_set: str
+    objects: list[Data]
+    labels: dict[str, str]  # that the node needs for it
 
 
 @dataclass(frozen=True)
 class Layout:
     """How a class splits the cards themselves. `gpus` are the cards as nvidia-smi lists them."""
 
-    keys: tuple[str, ...]  # its settings
-    at_boot: Callable[[Data, list[Data]], Commands]  # given the settings and the cards; it raises if they don't fit
-    changes: Callable[[Data, list[Data], list[Data]], Commands]  # given gpus too; none if they are as wanted
-    undo: Callable[[list[Data]], Commands]  # given gpus
+    keys: tuple[SettingName, ...]  # its settings
+    at_boot: Callable[
+        [Settings, list[Card]], list[Command]
+    ]  # given the settings and the cards; it raises if they don't fit
+    changes: Callable[[Settings, list[Card], list[Gpu]], list[Command]]  # given gpus too; none if they are as wanted
+    undo: Callable[[list[Gpu]], list[Command]]  # given gpus
 
 
 @dataclass(frozen=True)
@@ -138,19 +207,23 @@ class Proof:
     """What the proof's pod asks for, and what it must find."""
 
     # Given the settings. If empty, it asks for one of a resource that the node advertises.
-    request: Callable[[Data], dict[str, int]] = field(default=lambda settings: {})
+    request: Callable[[Settings], dict[str, int]] = field(default=lambda settings: {})
     # Given the settings, each card's MiB and the request: the MiB to which the class holds the pod, if it does.
-    limit_mib: Callable[[Data, list[int], dict[str, int]], int] = field(default=lambda settings, memory, request: 0)
+    limit_mib: Callable[[Settings, list[int], dict[str, int]], int] = field(default=lambda settings, memory, request: 0)
     alone: bool = False  # it would be in the way of other pods, so it runs only where none has a card
     sees_every_card: bool = False
     command: tuple[str, ...] = ()  # in place of the CUDA program; it prints each device that it can open
+
+    @property
+    def runs_cuda(self) -> bool:
+        return not self.command
 
 
 @dataclass(frozen=True)
 class Unit:
     """The setting that says in what a whole class counts memory."""
 
-    key: str
+    key: SettingName
     of: Callable[[Data], object]  # its value in the plugin's container
 
 
@@ -188,24 +261,24 @@ class NodeClass:
     name: str
     # The labels that hand-built clusters use, so that people's selectors keep working.
     also_labelled: dict[str, str]
-    plugin: Callable[[Site], Plugin]
+    plugin: Callable[[NodeContext], Plugin]
     # What the node must advertise, given the settings and each card's MiB. It raises where that can't work.
-    resources: Callable[[Data, list[int]], dict[str, int]] = field(default=lambda settings, memory: {})
+    resources: Callable[[Settings, list[int]], dict[str, int]] = field(default=lambda settings, memory: {})
     # What its plugin registers with kubelet. A final * is any text.
     registers: tuple[str, ...] = ()
     # The settings that are in force where the user named none and the cluster already has its own.
-    in_force: Callable[[Site], Data] = field(default=lambda site: {})
+    in_force: Callable[[NodeContext], Settings] = field(default=lambda context: Settings())
     # Why the class can't work there.
-    misfits: Callable[[Site], list[FleetError]] = field(default=lambda site: [])
-    # Programs for the control planes, each with `url`, `variable`, `sha256`, `checksum_variable` and `dest`.
-    tools: Callable[[Data], list[Data]] = field(default=lambda settings: [])
+    misfits: Callable[[NodeContext], list[FleetError]] = field(default=lambda context: [])
+    # Programs for the control planes.
+    tools: Callable[[Settings], list[NeededFile]] = field(default=lambda settings: [])
     unit: Unit | None = None
     ledger: Ledger | None = None
     leftovers: Leftovers = Leftovers()
     extender: Extender | None = None
-    volcano_mode: str | None = None  # its pods go through Volcano, with this switch on
-    own_scheduler: OwnScheduler | None = None
-    vendor: Vendor | None = None  # unless it is NVIDIA
+    scheduler: Scheduler | None = None
+    maker: Maker = NVIDIA
+    serving: Serving = Serving()
     layout: Layout | None = None
     default_runtime: str = "nvidia"
     proof: Proof = Proof()
@@ -219,32 +292,23 @@ class NodeClass:
     isolated_by_policy: bool = False  # its plugin needs the toolkit to honour NVIDIA_VISIBLE_DEVICES
     old_images: OldImages | None = None
 
-    def check_gpus(self, gpus: list[Data]) -> None:
+    def check_gpus(self, gpus: list[Gpu]) -> None:
         """Refuse cards, as nvidia-smi lists them, that the plugin would hand out and no pod could use."""
-        split = [gpu["bus_id"] for gpu in gpus if gpu["mig"] and not (self.layout or self.vendor)]
-        if split:
+        split = [gpu["bus_id"] for gpu in gpus if gpu["mig"]]
+        if split and not self.layout and self.maker.needs("nvidia_driver"):
             raise FleetError(
                 f"MIG mode is on for {', '.join(split)}, so a pod of the {self.name} class could not run CUDA there.",
                 f"Turn it off with: nvidia-smi -i {','.join(split)} -mig 0",
             )
 
-    def offers(self, settings: Data, cards: list[Data], memory: list[int]) -> dict[str, int]:
-        if self.vendor:
-            return dict(Counter(self.vendor.resources[card["driver"]] for card in cards if card["driver"]))
-        return self.resources(settings, memory)
-
-    @property
-    def registered(self) -> tuple[str, ...]:
-        return tuple(self.vendor.resources.values()) if self.vendor else self.registers
+    def offers(self, settings: Settings, cards: list[Card], memory: list[int]) -> dict[str, int]:
+        return {**self.maker.resources(cards), **self.resources(settings, memory)}
 
     @property
     def labels(self) -> dict[str, str]:
         return {CLASS_LABEL: self.name, **self.also_labelled}
 
     @property
-    def has_placer(self) -> bool:
-        return bool(self.extender or self.volcano_mode or self.own_scheduler)
-
-    @property
-    def scheduler(self) -> str:
-        return "volcano" if self.volcano_mode else "default-scheduler"
+    def has_scheduling(self) -> bool:
+        """Say whether its pods take a way of their own to a node."""
+        return bool(self.extender or self.scheduler)

@@ -10,7 +10,7 @@ CLASS = NodeClass(
     also_labelled={"classify": "nvidia-gpu-plugin"},
     resources=lambda settings, memory: {_RESOURCE: len(memory)},
     registers=(_RESOURCE,),
-    plugin=lambda site: nvidia_plugin.plugin(site, "exclusive"),
+    plugin=lambda context: nvidia_plugin.plugin(context, "exclusive"),
     suits_runtime_class=True,
     skips_dgx_display=True,
 )

@@ -2,12 +2,13 @@
 
 from collections import Counter
 
-from ..cluster import nodes
-from ..config import manifests
-from ..errors import FleetError
-from ..values import Data, numbers
+from ..kube import manifests, nodes
+from ..kube.manifests import NAMESPACE
+from ..model.errors import FleetError
+from ..model.settings import Settings
+from ..model.values import Data, numbers
 from . import ledgers, limits, workloads
-from .base import NAMESPACE, PROOF_MIB, Extender, Ledger, Leftovers, NodeClass, Plugin, Proof, Site
+from .base import PROOF_MIB, Extender, Ledger, Leftovers, NodeClass, NodeContext, Plugin, Proof
 
 _CORE, _MEMORY = "tencent.com/vcuda-core", "tencent.com/vcuda-memory"
 _BLOCK_MIB = 256
@@ -21,47 +22,49 @@ _INSTEAD = "Use gpu_class=mps, which enforces shares too, or time_slicing."
 _SOURCE = "github.com/tkestack/gpu-manager at 8cd842e"
 
 
-def _variant(site: Site) -> str:
+def _variant(context: NodeContext) -> str:
     """The plugin is told both in its flags, so nodes that differ in them need DaemonSets of their own."""
-    return f"{site.runtime}-{site.cgroup_driver}"
+    return f"{context.runtime}-{context.cgroup_driver}"
 
 
-def _misfits(site: Site) -> list[FleetError]:
+def _misfits(context: NodeContext) -> list[FleetError]:
     found = []
-    if site.cgroup_version != 1:
+    if context.cgroup_version != 1:
         found.append("GPU-Manager needs cgroup v1, and this host has v2.")
-    old_cri = site.runtime == "containerd" and numbers(site.runtime_version) < (2,)
-    if not old_cri and "dockershim" not in site.cri_socket:
+    old_cri = context.runtime == "containerd" and numbers(context.runtime_version) < (2,)
+    if not old_cri and "dockershim" not in context.cri_socket:
         found.append(
             "GPU-Manager needs the CRI API v1alpha2, from dockershim or containerd 1.x, and this node's runtime is "
-            f"{site.runtime} {site.runtime_version}".rstrip()
+            f"{context.runtime} {context.runtime_version}".rstrip()
             + "."
         )
-    cuda = site.settings["cuda_version"]
+    cuda = context.settings["gpu_cuda_version"]
     if cuda and numbers(cuda) > numbers(_LAST_CUDA):
         found.append(f"GPU-Manager shares cards only up to CUDA {_LAST_CUDA}, and gpu_cuda_version is {cuda}.")
-    if numbers(site.driver) >= (_FIRST_BROKEN_BRANCH,):
-        found.append(f"GPU-Manager's libcuda fails from driver {_FIRST_BROKEN_BRANCH} on, and this is {site.driver}.")
-    too_new = [card["model"] for card in site.cards if card["architecture"] in ("Ada", "Hopper", "Blackwell")]
+    if numbers(context.driver) >= (_FIRST_BROKEN_BRANCH,):
+        found.append(
+            f"GPU-Manager's libcuda fails from driver {_FIRST_BROKEN_BRANCH} on, and this is {context.driver}."
+        )
+    too_new = [card["model"] for card in context.cards if card["architecture"] in ("Ada", "Hopper", "Blackwell")]
     if too_new:
         found.append(f"GPU-Manager shares cards only up to CUDA {_LAST_CUDA}, which is too old for the {too_new[0]}.")
-    if found or _variant(site) != "containerd-systemd":
+    if found or _variant(context) != "containerd-systemd":
         return [FleetError(text, _INSTEAD) for text in found]
     flaw = "upstream's does not find containerd's containers under the systemd cgroup driver"
     return limits.needs_image(
-        site, "manager_plugin_image", workloads.name_of("gpu_manager", _variant(site)), flaw, _SOURCE
+        context, "gpu_manager_plugin_image", workloads.name_of("gpu_manager", _variant(context)), flaw, _SOURCE
     )
 
 
-def _plugin(site: Site) -> Plugin:
-    account, name = workloads.name_of("gpu_manager"), workloads.name_of("gpu_manager", _variant(site))
-    socket = "/var/run/" + site.cri_socket.partition("/run/")[2]
-    flags = f"--logtostderr=true --container-runtime-endpoint={socket} --cgroup-driver={site.cgroup_driver}"
+def _plugin(context: NodeContext) -> Plugin:
+    account, name = workloads.name_of("gpu_manager"), workloads.name_of("gpu_manager", _variant(context))
+    socket = "/var/run/" + context.cri_socket.partition("/run/")[2]
+    flags = f"--logtostderr=true --container-runtime-endpoint={socket} --cgroup-driver={context.cgroup_driver}"
     own = {**_FOLDERS, "log": "/var/log/gpu-manager"}
     read_only = manifests.mounts(cgroup="/sys/fs/cgroup", usr="/usr/local/host")
     container = {
         "name": "plugin",
-        "image": site.image("manager_plugin_image", name),
+        "image": context.image("gpu_manager_plugin_image", name),
         "env": [manifests.NODE_NAME, *manifests.variables(LOG_LEVEL=2, EXTRA_FLAGS=flags)],
         "securityContext": {"privileged": True},
         "volumeMounts": [
@@ -76,13 +79,13 @@ def _plugin(site: Site) -> Plugin:
         *(manifests.host_path(volume, path, "Directory") for volume, path in theirs.items()),
     ]
     pod = {"serviceAccountName": account, "hostPID": True, "containers": [container], "volumes": volumes}
-    selector = workloads.selector("gpu_manager", _variant(site))
+    selector = workloads.selector("gpu_manager", _variant(context))
     verbs = {"nodes": ["get", "update"], "pods": [*manifests.READ, "patch", "delete"], "pods/status": ["update"]}
-    objects = [*manifests.access(account, NAMESPACE, verbs), workloads.plugin(site, name, selector, pod)]
+    objects = [*manifests.access(account, NAMESPACE, verbs), workloads.plugin(context, name, selector, pod)]
     return Plugin([name], objects, labels=selector)
 
 
-def _resources(settings: Data, memory: list[int]) -> dict[str, int]:
+def _resources(settings: Settings, memory: list[int]) -> dict[str, int]:
     return {_CORE: 100 * len(memory), _MEMORY: sum(memory) // _BLOCK_MIB}
 
 
@@ -110,8 +113,8 @@ CLASS = NodeClass(
         "/scheduler",
         _CORE,
         entry={"filterVerb": "predicates", "nodeCacheCapable": False},
-        container=lambda site: {
-            "image": site.image("manager_admission_image", _EXTENDER),
+        container=lambda context: {
+            "image": context.image("gpu_manager_admission_image", _EXTENDER),
             "env": manifests.variables(LOG_LEVEL=2),
         },
         verbs={"nodes": ["list", "watch"], "pods": ["list", "watch", "patch"]},

@@ -3,12 +3,13 @@
 import json
 from collections import Counter
 
-from ..cluster import nodes
-from ..config import manifests
-from ..errors import FleetError
-from ..values import Data, dig
+from ..kube import manifests, nodes
+from ..model.errors import FleetError
+from ..model.settings import Settings
+from ..model.values import Data, dig
+from ..model.work import NeededFile
 from . import admission, ledgers, limits, pod_fields, workloads
-from .base import PROOF_MIB, Extender, Ledger, Leftovers, NodeClass, OldImages, Plugin, Proof, Site, Unit
+from .base import PROOF_MIB, Extender, Ledger, Leftovers, NodeClass, NodeContext, OldImages, Plugin, Proof, Unit
 
 _RESOURCE = "aliyun.com/gpu-mem"
 _COUNT = "aliyun.com/gpu-count"
@@ -18,7 +19,7 @@ _PORT = 12345
 _ID_PREFIX = 43  # a card's UUID and "-_-"
 _OLD = OldImages(
     _RESOURCE,
-    {_PLUGIN: "gpushare_plugin_image", _EXTENDER: "gpushare_extender_image"},
+    {_PLUGIN: "gpu_gpushare_plugin_image", _EXTENDER: "gpu_gpushare_extender_image"},
     ("k8s-gpushare-plugin:v2-1.11-aff8a23", "k8s-gpushare-schd-extender:1.11-d170d8a"),
     pod_fields.KUBERNETES_1_11,
 )
@@ -41,9 +42,9 @@ def _shares(pod: Data, node: Data) -> dict[int, int]:
     return dict(shares) or {nodes.indexes(pod, "ALIYUN_COM_GPU_MEM_IDX")[0]: asked}
 
 
-def _resources(settings: Data, memory: list[int]) -> dict[str, int]:
+def _resources(settings: Settings, memory: list[int]) -> dict[str, int]:
     size = limits.same_size(memory, "gpushare")
-    units = size if settings["gpushare_unit"] == "MiB" else size // 1024
+    units = size if settings["gpu_gpushare_unit"] == "MiB" else size // 1024
     if not limits.fits_kubelet(len(memory), units, _ID_PREFIX):
         raise FleetError(
             f"In MiB, {len(memory)} card(s) of {size} MiB are more devices than fit in kubelet's 4 MiB message, so "
@@ -53,30 +54,36 @@ def _resources(settings: Data, memory: list[int]) -> dict[str, int]:
     return {_RESOURCE: len(memory) * units}
 
 
-def _plugin(site: Site) -> Plugin:
+def _plugin(context: NodeContext) -> Plugin:
     container = {
-        "image": site.image("gpushare_plugin_image", _PLUGIN),
-        "command": ["gpushare-device-plugin-v2", "-logtostderr", f"--memory-unit={site.settings['gpushare_unit']}"],
+        "image": context.image("gpu_gpushare_plugin_image", _PLUGIN),
+        "command": [
+            "gpushare-device-plugin-v2",
+            "-logtostderr",
+            f"--memory-unit={context.settings['gpu_gpushare_unit']}",
+        ],
     }
     verbs = {"nodes": ["get"], "nodes/status": ["patch"], "pods": ["get", "list", "patch", "update"]}
-    objects = workloads.with_lasting_token(workloads.reporting_plugin(site, "gpushare", container, verbs))
-    policies, unwanted = admission.policies(site, "gpushare", _OLD)
+    objects = workloads.with_lasting_token(workloads.reporting_plugin(context, "gpushare", container, verbs))
+    policies, unwanted = admission.policies(context, "gpushare", _OLD)
     return Plugin([_PLUGIN], [*policies, *objects], unwanted=unwanted)
 
 
-def _misfits(site: Site) -> list[FleetError]:
-    return admission.misfits(site, "gpushare") + limits.unnamed_unit(site, "gpushare_unit", _RESOURCE, _PLUGIN)
+def _misfits(context: NodeContext) -> list[FleetError]:
+    return admission.misfits(context, "gpushare") + limits.unnamed_unit(
+        context, "gpu_gpushare_unit", _RESOURCE, _PLUGIN
+    )
 
 
-def _tools(settings: Data) -> list[Data]:
-    inspect = {
-        "url": settings["gpushare_inspect_url"],
+def _tools(settings: Settings) -> list[NeededFile]:
+    inspect: NeededFile = {
+        "url": settings["gpu_gpushare_inspect_url"],
         "variable": "gpu_gpushare_inspect_url",
-        "sha256": settings["gpushare_inspect_checksum"],
+        "sha256": settings["gpu_gpushare_inspect_checksum"],
         "checksum_variable": "gpu_gpushare_inspect_checksum",
         "dest": "/usr/local/bin/kubectl-inspect-gpushare",
     }
-    return [inspect] if settings["gpushare_inspect"] else []
+    return [inspect] if settings["gpu_gpushare_inspect"] else []
 
 
 CLASS = NodeClass(
@@ -84,13 +91,17 @@ CLASS = NodeClass(
     also_labelled={"gpushare": "true"},
     resources=_resources,
     registers=(_RESOURCE,),
-    proof=Proof(lambda settings: {_RESOURCE: PROOF_MIB if settings["gpushare_unit"] == "MiB" else PROOF_MIB // 1024}),
+    proof=Proof(
+        lambda settings: {_RESOURCE: PROOF_MIB if settings["gpu_gpushare_unit"] == "MiB" else PROOF_MIB // 1024}
+    ),
     shares_contexts=True,
     isolated_by_policy=True,
     old_images=_OLD,
     plugin=_plugin,
-    in_force=lambda site: {"gpushare_unit": site.kept("gpushare_unit", _unit(site.container(_PLUGIN)))},
-    unit=Unit("gpushare_unit", _unit),
+    in_force=lambda context: {
+        "gpu_gpushare_unit": context.kept("gpu_gpushare_unit", _unit(context.container(_PLUGIN)))
+    },
+    unit=Unit("gpu_gpushare_unit", _unit),
     ledger=Ledger(
         _RESOURCE, ledgers.equal_cards(_RESOURCE, _COUNT), _shares, lambda size: "MiB" if size > 100 else "GiB"
     ),
@@ -103,8 +114,8 @@ CLASS = NodeClass(
         "/gpushare-scheduler",
         _RESOURCE,
         entry={"filterVerb": "filter", "bindVerb": "bind", "nodeCacheCapable": True},
-        container=lambda site: {
-            "image": site.image("gpushare_extender_image", _EXTENDER),
+        container=lambda context: {
+            "image": context.image("gpu_gpushare_extender_image", _EXTENDER),
             "env": manifests.variables(PORT=_PORT, LOG_LEVEL="info"),
         },
         verbs={

@@ -1,15 +1,21 @@
 """Intel's cards, whole, through its GPU plugin."""
 
-from ..config import manifests
+from ..kube import manifests
 from . import vendors
-from .base import Leftovers, Vendor
+from .base import Leftovers
 
 _READ = {"dri": "/dev/dri", "sys": "/sys"}
 _CDI = "/var/run/cdi"
 
 CLASS = vendors.node_class(
     "intel",
-    Vendor("Intel", "8086", {driver: f"gpu.intel.com/{driver}" for driver in ("i915", "xe")}, "intel-gpu-plugin"),
+    vendors.KernelDriven(
+        "Intel",
+        "intel-gpu-plugin",
+        pci_id="8086",
+        by_driver={driver: f"gpu.intel.com/{driver}" for driver in ("i915", "xe")},
+    ),
+    "gpu_intel_plugin_image",
     {
         "env": [manifests.NODE_NAME, {"name": "HOST_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.hostIP"}}}],
         "securityContext": {**manifests.UNPRIVILEGED, "seLinuxOptions": {"type": "container_device_plugin_t"}},

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from ..cluster import nodes
-from ..values import Data, dig
+from ..kube import nodes
+from ..model.values import Data, dig
 from .base import Ledger
 
 _SHARE = re.compile(r"([^,:;]+),[^,:;]*,(\d{1,9}),\d*", re.ASCII)  # UUID, maker, memory and cores

@@ -1,10 +1,12 @@
 """The limits of the plugins that count memory, and of the images that their makers published."""
 
 import itertools
+from typing import cast
 
-from ..errors import FleetError
-from ..values import Data
-from .base import Site
+from ..kube import nodes
+from ..model.errors import FleetError
+from ..model.settings import SettingName, Settings
+from .base import NodeContext
 
 _MESSAGE_BYTES = 4 * 1024 * 1024  # what kubelet takes in one gRPC message
 _FRAMING = 13  # around a device's id: three tags, three lengths and the word Healthy
@@ -20,7 +22,7 @@ def fits_kubelet(cards: int, units: int, prefix: int) -> bool:
     return cards * _bytes(units, prefix) <= _MESSAGE_BYTES
 
 
-def units(memory: list[int], factor: int, prefix: int, key: str) -> int:
+def units(memory: list[int], factor: int, prefix: int, key: SettingName) -> int:
     """Count the cards' memory in units of `factor` MiB, which is the setting `key`."""
 
     def fits(each: int) -> bool:
@@ -30,18 +32,19 @@ def units(memory: list[int], factor: int, prefix: int, key: str) -> int:
         raise FleetError(
             f"In units of {factor} MiB, {len(memory)} card(s) of {max(memory)} MiB are more devices than fit in "
             "kubelet's 4 MiB message, so the node would offer none.",
-            f"Set gpu_{key} to {next(filter(fits, itertools.count(factor)))} or more for the whole class. Pods then "
+            f"Set {key} to {next(filter(fits, itertools.count(factor)))} or more for the whole class. Pods then "
             "ask in such units.",
         )
     if factor > min(memory):
-        raise FleetError(f"gpu_{key} is {factor}, but a card has {min(memory)} MiB.", "Lower it.")
+        raise FleetError(f"{key} is {factor}, but a card has {min(memory)} MiB.", "Lower it.")
     return sum(size // factor for size in memory)
 
 
-def shares(settings: Data, key: str) -> int:
-    if not 1 <= settings[key] <= 100:
-        raise FleetError(f"gpu_{key} is {settings[key]}.", "Set it to between 1 and 100.")
-    return int(settings[key])
+def shares(settings: Settings, key: SettingName) -> int:
+    count = cast(int, settings[key])
+    if not 1 <= count <= 100:
+        raise FleetError(f"{key} is {count}.", "Set it to between 1 and 100.")
+    return count
 
 
 def same_size(memory: list[int], node_class: str) -> int:
@@ -55,16 +58,17 @@ def same_size(memory: list[int], node_class: str) -> int:
     return memory[0]
 
 
-def unnamed_unit(site: Site, key: str, resource: str, daemon_set: str) -> list[FleetError]:
-    earlier = None if site.deployed(daemon_set) or key in site.settings["named"] else site.offering(resource)
-    found = f"{earlier} has had {resource} from a plugin that is gone or not ours, and pods ask in its unit."
-    return [FleetError(found, f"Say which unit that is in gpu_{key}.")] if earlier else []
-
-
-def needs_image(site: Site, key: str, daemon_set: str, flaw: str, source: str) -> list[FleetError]:
-    """Ask for an image where upstream's has this `flaw`, unless one is named or deployed."""
-    if key in site.settings["named"] or site.deployed(daemon_set):
+def unnamed_unit(context: NodeContext, key: SettingName, resource: str, daemon_set: str) -> list[FleetError]:
+    if context.deployed(daemon_set) or key in context.settings["named"]:
         return []
-    return [
-        FleetError(f"No published image suits gpu_{key} here: {flaw}.", f"Build one from {source}, and name it there.")
-    ]
+    everyone = context.cluster.nodes.items()
+    earlier = next((name for name, node in everyone if resource in nodes.resource_names(node)), None)
+    found = f"{earlier} has had {resource} from a plugin that is gone or not ours, and pods ask in its unit."
+    return [FleetError(found, f"Say which unit that is in {key}.")] if earlier else []
+
+
+def needs_image(context: NodeContext, key: SettingName, daemon_set: str, flaw: str, source: str) -> list[FleetError]:
+    """Ask for an image where upstream's has this `flaw`, unless one is named or deployed."""
+    if key in context.settings["named"] or context.deployed(daemon_set):
+        return []
+    return [FleetError(f"No published image suits {key} here: {flaw}.", f"Build one from {source}, and name it there.")]

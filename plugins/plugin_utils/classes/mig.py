@@ -2,29 +2,36 @@
 
 from collections import Counter
 
-from ..errors import FleetError
-from ..values import Data, numbers
+from ..model.errors import FleetError
+from ..model.facts import Card, Gpu
+from ..model.settings import SettingName, Settings
+from ..model.values import numbers
+from ..model.work import Command
 from . import mig_profiles, nvidia_plugin
-from .base import Commands, Layout, NodeClass, Proof, Site
+from .base import Layout, NodeClass, NodeContext, Proof
 
 _PREFIX = "nvidia.com/mig-"
-_KEYS = ("mig_layout", "mig_card_layouts")
+_KEYS: tuple[SettingName, ...] = ("gpu_mig_layout", "gpu_mig_card_layouts")
 
 
-def _in_force(site: Site) -> Data:
+def _in_force(context: NodeContext) -> Settings:
     """The two settings are one layout, so naming either replaces both."""
-    named = any(key in site.settings["named"] for key in _KEYS)
-    return {key: (site.settings if named or key not in site.laid_out else site.laid_out)[key] for key in _KEYS}
+    settings = context.settings
+    own: Settings = {
+        "gpu_mig_layout": settings["gpu_mig_layout"],
+        "gpu_mig_card_layouts": settings["gpu_mig_card_layouts"],
+    }
+    return own if any(key in settings["named"] for key in _KEYS) else {**own, **context.laid_out}
 
 
-def _layouts(settings: Data, count: int) -> list[list[str]]:
-    own = settings["mig_card_layouts"]
+def _layouts(settings: Settings, count: int) -> list[list[str]]:
+    own = settings["gpu_mig_card_layouts"]
     strays = sorted(own.keys() - set(map(str, range(count))))
     if strays:
         raise FleetError(
             f"gpu_mig_card_layouts has the key {strays[0]}, but the host has {count} card(s).", "Number them from 0."
         )
-    common = mig_profiles.expand(settings["mig_layout"], "gpu_mig_layout")
+    common = mig_profiles.expand(settings["gpu_mig_layout"], "gpu_mig_layout")
     layouts = [
         mig_profiles.expand(own[index], "gpu_mig_card_layouts") if index in own else common
         for index in map(str, range(count))
@@ -34,11 +41,11 @@ def _layouts(settings: Data, count: int) -> list[list[str]]:
     return layouts
 
 
-def _resources(settings: Data, memory: list[int]) -> dict[str, int]:
+def _resources(settings: Settings, memory: list[int]) -> dict[str, int]:
     return dict(Counter(_PREFIX + name for layout in _layouts(settings, len(memory)) for name in sorted(layout)))
 
 
-def _split(card: Data, names: list[str]) -> Commands:
+def _split(card: Card, names: list[str]) -> list[Command]:
     """From Hopper on, even the mode is lost at a reboot."""
     instances = ",".join(mig_profiles.place(names, card))
     return [
@@ -47,7 +54,7 @@ def _split(card: Data, names: list[str]) -> Commands:
     ]
 
 
-def _emptying(gpu: Data) -> Commands:
+def _emptying(gpu: Gpu) -> list[Command]:
     """Either command fails where there is nothing to destroy."""
     if gpu.get("unread"):
         raise FleetError(f"The MIG instances can't be listed: {gpu['unread']}", "Look for NVRM lines in dmesg.")
@@ -55,28 +62,28 @@ def _emptying(gpu: Data) -> Commands:
     return [["nvidia-smi", "mig", "-i", gpu["bus_id"], flag] for flag in flags]
 
 
-def _at_boot(settings: Data, cards: list[Data]) -> Commands:
+def _at_boot(settings: Settings, cards: list[Card]) -> list[Command]:
     pairs = zip(cards, _layouts(settings, len(cards)), strict=True)
     return [command for card, names in pairs for command in _split(card, names)]
 
 
-def _changes(settings: Data, cards: list[Data], gpus: list[Data]) -> Commands:
+def _changes(settings: Settings, cards: list[Card], gpus: list[Gpu]) -> list[Command]:
     listed, commands = {gpu["bus_id"].lower()[-12:]: gpu for gpu in gpus}, []
     for card, names in zip(cards, _layouts(settings, len(cards)), strict=True):
-        gpu = listed.get(card["address"][-12:], {})
+        gpu = listed.get(card["address"][-12:])
         if gpu and not gpu["has_mig"]:
             raise mig_profiles.no_mig(card)
-        if not sorted(names) == sorted(gpu.get("instances", [])) == sorted(gpu.get("devices", [])):
-            commands += [*_emptying(gpu), *_split(card, names)]
+        if not gpu or not sorted(names) == sorted(gpu.get("instances", [])) == sorted(gpu.get("devices", [])):
+            commands += [*(_emptying(gpu) if gpu else []), *_split(card, names)]
     return commands
 
 
-def _undo(gpus: list[Data]) -> Commands:
+def _undo(gpus: list[Gpu]) -> list[Command]:
     """A card that is whole is told too, since the mode may be pending."""
     return [command for gpu in gpus for command in (*_emptying(gpu), ["nvidia-smi", "-i", gpu["bus_id"], "-mig", "0"])]
 
 
-def _limit_mib(settings: Data, memory: list[int], request: dict[str, int]) -> int:
+def _limit_mib(settings: Settings, memory: list[int], request: dict[str, int]) -> int:
     """A profile's name gives its memory, rounded to the nearest GiB."""
     return (numbers(next(iter(request)).rpartition("g.")[2])[0] + 1) * 1024
 
@@ -86,7 +93,7 @@ CLASS = NodeClass(
     also_labelled={},
     resources=_resources,
     registers=(f"{_PREFIX}*",),
-    plugin=lambda site: nvidia_plugin.plugin(site, "mig", mig=True),
+    plugin=lambda context: nvidia_plugin.plugin(context, "mig", mig=True),
     in_force=_in_force,
     layout=Layout(_KEYS, _at_boot, _changes, _undo),
     proof=Proof(limit_mib=_limit_mib),

@@ -2,8 +2,8 @@
 
 import re
 
-from ..errors import FleetError
-from ..values import Data
+from ..model.errors import FleetError
+from ..model.facts import Card
 
 # A profile's compute slices, its memory slices, and the memory slices at which it may start.
 _OF_SEVEN = (
@@ -47,7 +47,7 @@ def expand(entries: object, variable: str) -> list[str]:
     return names
 
 
-def _profiles(card: Data) -> _Profiles:
+def _profiles(card: Card) -> _Profiles:
     sizes = next((sizes for devices, sizes in _GB.items() if card["device"] in devices.split()), None)
     if not sizes:
         return {}
@@ -66,19 +66,19 @@ def _search(names: list[str], profiles: _Profiles, taken: frozenset[int]) -> lis
     return None
 
 
-def _may_have_mig(card: Data) -> bool:
+def _may_have_mig(card: Card) -> bool:
     is_ga100 = 0x2080 <= int(card["device"], 16) <= 0x20FF
     return is_ga100 or (card["architecture"] in ("Hopper", "Blackwell", "unknown") and "GeForce" not in card["model"])
 
 
-def no_mig(card: Data) -> FleetError:
+def no_mig(card: Card) -> FleetError:
     return FleetError(
         f"The {card['model']} at {card['address']} has no MIG.",
         "MIG needs an A30, an A100 or a later card of their kind. Choose another gpu_class.",
     )
 
 
-def place(names: list[str], card: Data) -> list[str]:
+def place(names: list[str], card: Card) -> list[str]:
     """Return each instance as PROFILE:START. Left to itself, the driver fails some layouts that would fit."""
     profiles, subject = _profiles(card), f"The {card['model']} at {card['address']}"
     if not profiles:

@@ -2,12 +2,15 @@
 
 import json
 
-from ..config import manifests
-from ..errors import FleetError
-from ..marks import VARIANT_LABEL
-from ..values import Data, dig, digest, merged
+from ..kube import manifests
+from ..kube.manifests import NAMESPACE
+from ..kube.marks import VARIANT_LABEL
+from ..model.errors import FleetError
+from ..model.settings import Settings
+from ..model.values import Data, dig, digest, merged
+from ..model.work import Chart
 from . import workloads
-from .base import NAMESPACE, Plugin, Site
+from .base import NodeContext, Plugin
 
 SHARED = "nvidia.com/gpu.shared"
 
@@ -20,45 +23,45 @@ _CONFIG_FILE = manifests.variables(CONFIG_FILE="/config/config.yaml")
 _OUR_VALUES = ("nodeSelector", "affinity", "updateStrategy", "fullnameOverride", "namespaceOverride", "config")
 
 
-def replicas_in_force(site: Site) -> Data:
-    variant = site.labels.get(VARIANT_LABEL, "")
-    return {"replicas": site.kept("replicas", int(variant) if variant.isdigit() else None)}
+def replicas_in_force(context: NodeContext) -> Settings:
+    variant = context.labels.get(VARIANT_LABEL, "")
+    return {"gpu_replicas": context.kept("gpu_replicas", int(variant) if variant.isdigit() else None)}
 
 
-def shared_resources(settings: Data, memory: list[int]) -> dict[str, int]:
-    if not 2 <= settings["replicas"] <= 1000:
-        raise FleetError(f"gpu_replicas is {settings['replicas']}.", "Set it to between 2 and 1000.")
-    return {SHARED: len(memory) * settings["replicas"]}
+def shared_resources(settings: Settings, memory: list[int]) -> dict[str, int]:
+    if not 2 <= settings["gpu_replicas"] <= 1000:
+        raise FleetError(f"gpu_replicas is {settings['gpu_replicas']}.", "Set it to between 2 and 1000.")
+    return {SHARED: len(memory) * settings["gpu_replicas"]}
 
 
-def plugin(site: Site, node_class: str, sharing: str | None = None, mig: bool = False) -> Plugin:
+def plugin(context: NodeContext, node_class: str, sharing: str | None = None, mig: bool = False) -> Plugin:
     """`sharing` is the plugin's own word for the method: mps or timeSlicing."""
-    variant = str(site.settings["replicas"]) if sharing else ""
+    variant = str(context.settings["gpu_replicas"]) if sharing else ""
     name, nodes = workloads.name_of(node_class, variant), workloads.selector(node_class, variant)
     names = [name, name + _MPS_DAEMON] if sharing == "mps" else [name]
     # Two shares of one card give no more than one, so a pod that asks for them is turned away.
     method = {
         "renameByDefault": True,
         "failRequestsGreaterThanOne": True,
-        "resources": [{"name": "nvidia.com/gpu", "replicas": site.settings["replicas"]}],
+        "resources": [{"name": "nvidia.com/gpu", "replicas": context.settings["gpu_replicas"]}],
     }
     config = json.dumps({"version": "v1", "sharing": {sharing: method}}) if sharing else ""
-    isolates = bool(site.settings["toolkit_isolation"])
+    isolates = bool(context.settings["gpu_toolkit_isolation"])
     # A variant that is new starts out with the method and image of the one that the node leaves.
-    like = name if site.deployed(name) else workloads.name_of(node_class, site.labels.get(VARIANT_LABEL, ""))
-    image = site.image("device_plugin_image", like)
-    if _method(site, names, like) == "helm":
+    like = name if context.deployed(name) else workloads.name_of(node_class, context.labels.get(VARIANT_LABEL, ""))
+    image = context.image("gpu_device_plugin_image", like)
+    if _method(context, names, like) == "helm":
         labels = {**nodes, **({"nvidia.com/mps.capable": "true"} if sharing == "mps" else {})}
-        return Plugin(names, chart=_chart(site, name, like, nodes, config, mig), labels=labels, isolates=isolates)
+        return Plugin(names, chart=_chart(context, name, like, nodes, config, mig), labels=labels, isolates=isolates)
     objects = [manifests.resource("v1", "ConfigMap", name, NAMESPACE, data={"config.yaml": config})] if config else []
-    objects.append(workloads.plugin(site, name, nodes, _pod(site, name, image, sharing, mig)))
+    objects.append(workloads.plugin(context, name, nodes, _pod(context, name, image, sharing, mig)))
     if sharing == "mps":
-        objects.append(workloads.plugin(site, names[1], nodes, _mps_pod(name, image)))
+        objects.append(workloads.plugin(context, names[1], nodes, _mps_pod(name, image)))
     return Plugin(names, objects, labels=nodes, isolates=isolates)
 
 
-def _method(site: Site, names: list[str], like: str) -> str:
-    name, deployed, named = names[0], site.deployed(like), site.settings["device_plugin_method"]
+def _method(context: NodeContext, names: list[str], like: str) -> str:
+    name, deployed, named = names[0], context.deployed(like), context.settings["gpu_device_plugin_method"]
     by_helm = dig(deployed, "metadata", "labels", "app.kubernetes.io/managed-by") == "Helm"
     current = deployed and ("helm" if by_helm else "manifest")
     if current and like == name and named not in (None, current):
@@ -67,7 +70,7 @@ def _method(site: Site, names: list[str], like: str) -> str:
             f"gpu_device_plugin_method is {named}, but {name} was deployed by the method {current}.",
             f"Unset it, or first remove that plugin from all its nodes: {removal} --namespace {NAMESPACE}",
         )
-    if (named or current) != "helm" and site.settings["device_plugin_values"]:
+    if (named or current) != "helm" and context.settings["gpu_device_plugin_values"]:
         raise FleetError("gpu_device_plugin_values is only for the chart.", "Set gpu_device_plugin_method=helm.")
     return str(named or current or "manifest")
 
@@ -76,10 +79,10 @@ def _config_volume(name: str) -> Data:
     return {"name": "config", "configMap": {"name": name}}
 
 
-def _pod(site: Site, name: str, image: str, sharing: str | None, mig: bool) -> Data:
+def _pod(context: NodeContext, name: str, image: str, sharing: str | None, mig: bool) -> Data:
     env = manifests.variables(FAIL_ON_INIT_ERROR="true")
     mounts, volumes = manifests.mounts(sockets=workloads.SOCKETS), [workloads.SOCKETS_VOLUME]
-    if site.settings["toolkit_isolation"]:
+    if context.settings["gpu_toolkit_isolation"]:
         # The plugin asks for the cards in that way too, which spares it CAP_SYS_ADMIN.
         env.append(workloads.BY_MOUNTS)
         mounts += manifests.mounts(all="/var/run/nvidia-container-devices/all")
@@ -139,17 +142,19 @@ def _mps_pod(name: str, image: str) -> Data:
     }
 
 
-def _chart_image(site: Site, like: str, deployed_version: str | None, version: object) -> Data:
+def _chart_image(context: NodeContext, like: str, deployed_version: str | None, version: object) -> Data:
     """The tag follows the chart's version, unless another is named or deployed."""
-    repository, __, tag = site.image("device_plugin_image", like).rpartition(":")
+    repository, __, tag = context.image("gpu_device_plugin_image", like).rpartition(":")
     if "@" in repository or "/" in tag:
         raise FleetError("The chart needs gpu_device_plugin_image as NAME:TAG.", "Give it with a tag and no digest.")
-    chosen = "device_plugin_image" in site.settings["named"] or (deployed_version and tag != f"v{deployed_version}")
+    chosen = "gpu_device_plugin_image" in context.settings["named"] or (
+        deployed_version and tag != f"v{deployed_version}"
+    )
     return {"repository": repository, **({"tag": tag} if chosen and tag != f"v{version}" else {})}
 
 
-def _chart(site: Site, name: str, like: str, nodes: dict[str, str], config: str, mig: bool) -> Data:
-    own = site.settings["device_plugin_values"]
+def _chart(context: NodeContext, name: str, like: str, nodes: dict[str, str], config: str, mig: bool) -> Chart:
+    own = context.settings["gpu_device_plugin_values"]
     taken = [key for key in _OUR_VALUES if key in own]
     if taken:
         raise FleetError(
@@ -162,15 +167,15 @@ def _chart(site: Site, name: str, like: str, nodes: dict[str, str], config: str,
             "Leave securityContext out.",
         )
     admin = dig(security, "privileged") or "SYS_ADMIN" in dig(security, "capabilities", "add", default=[])
-    if security and not admin and site.settings["toolkit_isolation"]:
+    if security and not admin and context.settings["gpu_toolkit_isolation"]:
         raise FleetError(
             "gpu_device_plugin_values has a securityContext without SYS_ADMIN, so under isolation the plugin would "
             "see no card.",
             "Add that capability, leave securityContext out, or set gpu_toolkit_isolation=false.",
         )
-    label = dig(site.deployed(like), "metadata", "labels", "helm.sh/chart")
+    label = dig(context.deployed(like), "metadata", "labels", "helm.sh/chart")
     deployed_version = label and label.removeprefix("nvidia-device-plugin-")
-    version = site.kept("device_plugin_chart_version", deployed_version)
+    version = context.kept("gpu_device_plugin_chart_version", deployed_version)
     ours = {
         "fullnameOverride": name,
         "selectorLabelsOverride": workloads.plugin_labels(name),
@@ -178,21 +183,21 @@ def _chart(site: Site, name: str, like: str, nodes: dict[str, str], config: str,
         "affinity": None,  # the chart's own wants labels that only feature discovery sets
         "tolerations": [{"operator": "Exists"}],
         "updateStrategy": {"type": "OnDelete"},
-        **workloads.runtime_choice(site, name),
-        **workloads.list_strategy(site, own, "gpu_device_plugin_values"),
+        **workloads.runtime_choice(context, name),
+        **workloads.list_strategy(context, own, "gpu_device_plugin_values"),
         **({"config": {"default": "default", "map": {"default": config}}} if config else {}),
         **({"migStrategy": "mixed", "securityContext": manifests.PRIVILEGED} if mig else {}),
     }
-    values = merged(merged({"image": _chart_image(site, like, deployed_version, version)}, own), ours)
+    values = merged(merged({"image": _chart_image(context, like, deployed_version, version)}, own), ours)
     mark = digest([version, values])
     return {
         "title": "NVIDIA's chart",
         "release": name,
         "namespace": NAMESPACE,
         "name": "nvidia-device-plugin",
-        "variable": "device_plugin_chart",
+        "variable": "gpu_device_plugin_chart",
         "version": version,
         # The requests are not in the digest, as they are no reason to replace a plugin that serves.
-        "values": {**workloads.requests(site.fetch), **merged(values, {"podAnnotations": {workloads.DIGEST: mark}})},
+        "values": {**workloads.requests(context.fetch), **merged(values, {"podAnnotations": {workloads.DIGEST: mark}})},
         "digest": mark,
     }

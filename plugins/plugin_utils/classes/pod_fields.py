@@ -7,7 +7,7 @@ spec. `[]` marks a list, and `|` stands between names that are alike.
 import itertools
 from collections.abc import Iterator
 
-from ..values import Data
+from ..model.values import Data
 
 Fields = dict[str, str]
 

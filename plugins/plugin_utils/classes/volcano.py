@@ -2,12 +2,13 @@
 
 import math
 
-from ..cluster import nodes
-from ..config import manifests
-from ..errors import FleetError
-from ..values import Data
+from ..kube import manifests, nodes
+from ..model.errors import FleetError
+from ..model.settings import Settings
+from ..model.values import Data
 from . import admission, ledgers, limits, pod_fields, workloads
-from .base import PROOF_MIB, Ledger, Leftovers, NodeClass, OldImages, Plugin, Proof, Site, Unit
+from .base import PROOF_MIB, Ledger, Leftovers, NodeClass, NodeContext, OldImages, Plugin, Proof, Unit
+from .volcano_scheduler import Volcano
 
 _RESOURCE = "volcano.sh/gpu-memory"
 _COUNT = "volcano.sh/gpu-number"
@@ -16,7 +17,7 @@ _FACTOR = "GPU_MEMORY_FACTOR"  # the flag of the same meaning would be fatal to 
 _V1 = "volcano-device-plugin:v1.0.0"
 _OLD = OldImages(
     _RESOURCE,
-    {_PLUGIN: "volcano_plugin_image"},
+    {_PLUGIN: "gpu_volcano_plugin_image"},
     (_V1, "volcano-device-plugin:latest"),
     pod_fields.KUBERNETES_1_18,
 )
@@ -27,9 +28,11 @@ def _factor(container: Data) -> int | None:
     return int(named[0]) if named else None
 
 
-def _misfits(site: Site) -> list[FleetError]:
-    errors = admission.misfits(site, "volcano") + limits.unnamed_unit(site, "volcano_memory_factor", _RESOURCE, _PLUGIN)
-    factor, image = site.settings["volcano_memory_factor"], site.image("volcano_plugin_image", _PLUGIN)
+def _misfits(context: NodeContext) -> list[FleetError]:
+    errors = admission.misfits(context, "volcano") + limits.unnamed_unit(
+        context, "gpu_volcano_memory_factor", _RESOURCE, _PLUGIN
+    )
+    factor, image = context.settings["gpu_volcano_memory_factor"], context.image("gpu_volcano_plugin_image", _PLUGIN)
     if factor != 1 and image.partition("@")[0].endswith(_V1):
         errors.append(
             FleetError(
@@ -41,23 +44,23 @@ def _misfits(site: Site) -> list[FleetError]:
     return errors
 
 
-def _resources(settings: Data, memory: list[int]) -> dict[str, int]:
-    size, factor = limits.same_size(memory, "volcano"), settings["volcano_memory_factor"]
+def _resources(settings: Settings, memory: list[int]) -> dict[str, int]:
+    size, factor = limits.same_size(memory, "volcano"), settings["gpu_volcano_memory_factor"]
     prefix = len(f"{len(memory) - 1}-")
-    return {_RESOURCE: limits.units([size] * len(memory), factor, prefix, "volcano_memory_factor")}
+    return {_RESOURCE: limits.units([size] * len(memory), factor, prefix, "gpu_volcano_memory_factor")}
 
 
-def _plugin(site: Site) -> Plugin:
+def _plugin(context: NodeContext) -> Plugin:
     container: Data = {
-        "image": site.image("volcano_plugin_image", _PLUGIN),
-        "env": manifests.variables(**{_FACTOR: site.settings["volcano_memory_factor"]}),
+        "image": context.image("gpu_volcano_plugin_image", _PLUGIN),
+        "env": manifests.variables(**{_FACTOR: context.settings["gpu_volcano_memory_factor"]}),
     }
     if container["image"].partition("@")[0].endswith(_V1):
         # It can't replace the socket that it left when it was killed.
         container["command"] = ["sh", "-c", f"rm -f {workloads.SOCKETS}/volcano.sock; exec volcano-device-plugin"]
     verbs = {"nodes": ["get"], "nodes/status": ["patch"], "pods": ["get", "list", "patch", "update"]}
-    policies, unwanted = admission.policies(site, "volcano", _OLD)
-    objects = [*policies, *workloads.reporting_plugin(site, "volcano", container, verbs)]
+    policies, unwanted = admission.policies(context, "volcano", _OLD)
+    objects = [*policies, *workloads.reporting_plugin(context, "volcano", container, verbs)]
     return Plugin([_PLUGIN], objects, unwanted=unwanted)
 
 
@@ -66,15 +69,15 @@ CLASS = NodeClass(
     also_labelled={"classify": "volcano-gpu-share"},
     resources=_resources,
     registers=(_RESOURCE,),
-    proof=Proof(lambda settings: {_RESOURCE: math.ceil(PROOF_MIB / settings["volcano_memory_factor"])}),
+    proof=Proof(lambda settings: {_RESOURCE: math.ceil(PROOF_MIB / settings["gpu_volcano_memory_factor"])}),
     shares_contexts=True,
     isolated_by_policy=True,
     old_images=_OLD,
     plugin=_plugin,
-    in_force=lambda site: {
-        "volcano_memory_factor": site.kept("volcano_memory_factor", _factor(site.container(_PLUGIN)))
+    in_force=lambda context: {
+        "gpu_volcano_memory_factor": context.kept("gpu_volcano_memory_factor", _factor(context.container(_PLUGIN)))
     },
-    unit=Unit("volcano_memory_factor", _factor),
+    unit=Unit("gpu_volcano_memory_factor", _factor),
     ledger=Ledger(
         _RESOURCE,
         ledgers.equal_cards(_RESOURCE, _COUNT),
@@ -83,5 +86,5 @@ CLASS = NodeClass(
     ),
     leftovers=Leftovers(counts=(_COUNT,), annotations=("volcano.sh/gpu-unhealthy-ids",)),
     misfits=_misfits,
-    volcano_mode="share",
+    scheduler=Volcano("volcano", mode="share"),
 )

@@ -3,16 +3,21 @@
 import json
 import math
 import re
+from typing import Final
 
-from ..config import manifests
-from ..values import Data, dig
+from ..kube import manifests, marks
+from ..kube.manifests import NAMESPACE
+from ..model.settings import SettingName, Settings
+from ..model.values import Data, dig
 from . import ledgers, limits, workloads
-from .base import NAMESPACE, PROOF_MIB, Leftovers, NodeClass, Plugin, Proof, Site, Unit
+from .base import PROOF_MIB, Leftovers, NodeClass, NodeContext, Plugin, Proof, Unit
+from .volcano_scheduler import Volcano
 
 _NUMBER, _MEMORY, _CORES = (f"volcano.sh/vgpu-{kind}" for kind in ("number", "memory", "cores"))
 _PLUGIN = workloads.name_of("volcano_vgpu")
-_FACTOR, _SHARES = "volcano_vgpu_memory_factor", "volcano_vgpu_shares"
-_FLAGS = {_FACTOR: "--gpu-memory-factor", _SHARES: "--device-split-count"}
+_FACTOR: Final = "gpu_volcano_vgpu_memory_factor"
+_SHARES: Final = "gpu_volcano_vgpu_shares"
+_FLAGS: dict[SettingName, str] = {_FACTOR: "--gpu-memory-factor", _SHARES: "--device-split-count"}
 _ID_PREFIX = 48  # a card's UUID and "-memory-"
 _HOOK, _LOCKS = "/usr/local/vgpu", "/tmp/vgpulock"
 _REGISTER = "volcano.sh/node-vgpu-register"
@@ -27,12 +32,16 @@ _NAMES = {
 }
 
 
-def _flag(container: Data, key: str) -> int | None:
+def _flag(container: Data, key: SettingName) -> int | None:
     given = re.search(rf"{_FLAGS[key]}=(\d+)", " ".join(container.get("args", [])))
     return int(given[1]) if given else None
 
 
-def _resources(settings: Data, memory: list[int]) -> dict[str, int]:
+def _kept(context: NodeContext, key: SettingName) -> int:
+    return int(context.kept(key, _flag(context.container(_PLUGIN), key)))
+
+
+def _resources(settings: Settings, memory: list[int]) -> dict[str, int]:
     return {
         _NUMBER: len(memory) * limits.shares(settings, _SHARES),
         _MEMORY: limits.units(memory, settings[_FACTOR], _ID_PREFIX, _FACTOR),
@@ -40,11 +49,11 @@ def _resources(settings: Data, memory: list[int]) -> dict[str, int]:
     }
 
 
-def _config(site: Site) -> list[Data]:
+def _config(context: NodeContext) -> list[Data]:
     """One that is there is left as it is, since it may describe other makers' devices. Flags override its numbers."""
     for namespace in (NAMESPACE, "volcano-system"):
-        live = site.fetch(f"/api/v1/namespaces/{namespace}/configmaps/{_CONFIG}")
-        if live and not dig(live, "metadata", "labels", workloads.PLUGIN_LABEL):
+        live = context.fetch(f"/api/v1/namespaces/{namespace}/configmaps/{_CONFIG}")
+        if live and not dig(live, "metadata", "labels", marks.PLUGIN_LABEL):
             return []
     text = json.dumps({"nvidia": {**_NAMES, "defaultGPUNum": 1, "deviceMemoryScaling": 1, "deviceCoreScaling": 1}})
     config = manifests.resource("v1", "ConfigMap", _CONFIG, NAMESPACE, data={"device-config.yaml": text})
@@ -52,18 +61,18 @@ def _config(site: Site) -> list[Data]:
     return [config]
 
 
-def _plugin(site: Site) -> Plugin:
-    isolates = bool(site.settings["toolkit_isolation"])
+def _plugin(context: NodeContext) -> Plugin:
+    isolates = bool(context.settings["gpu_toolkit_isolation"])
     container = {
-        "image": site.image("volcano_vgpu_plugin_image", _PLUGIN),
-        "args": [*(f"{flag}={site.settings[key]}" for key, flag in _FLAGS.items()), "--device-cores-scaling=1"],
+        "image": context.image("gpu_volcano_vgpu_plugin_image", _PLUGIN),
+        "args": [*(f"{flag}={context.settings[key]}" for key, flag in _FLAGS.items()), "--device-cores-scaling=1"],
         "env": manifests.variables(HOOK_PATH=_HOOK, **_NO_EXTRAS) + [workloads.BY_MOUNTS] * isolates,
         "lifecycle": {"postStart": {"exec": {"command": ["/bin/sh", "-c", f"cp -f /k8s-vgpu/lib/nvidia/* {_HOOK}/"]}}},
         "securityContext": {"privileged": True},
     }
     verbs = {"nodes": ["get", "patch", "update"], "pods": ["get", "list", "patch"], "configmaps": ["get"]}
     folders = {"hook": _HOOK, "locks": _LOCKS}
-    objects = [*_config(site), *workloads.reporting_plugin(site, "volcano_vgpu", container, verbs, folders)]
+    objects = [*_config(context), *workloads.reporting_plugin(context, "volcano_vgpu", container, verbs, folders)]
     return Plugin([_PLUGIN], objects, isolates=isolates)
 
 
@@ -83,12 +92,12 @@ CLASS = NodeClass(
     ),
     registers=(_NUMBER, _MEMORY, _CORES),
     plugin=_plugin,
-    in_force=lambda site: {key: site.kept(key, _flag(site.container(_PLUGIN), key)) for key in _FLAGS},
+    in_force=lambda context: {_FACTOR: _kept(context, _FACTOR), _SHARES: _kept(context, _SHARES)},
     unit=Unit(_FACTOR, lambda container: _flag(container, _FACTOR)),
     ledger=ledgers.by_uuid(_MEMORY, "units", _NUMBER, _register, "volcano.sh/vgpu-ids-new"),
     leftovers=Leftovers(annotations=(_REGISTER, "volcano.sh/node-vgpu-handshake"), paths=(_HOOK, _LOCKS)),
-    misfits=lambda site: limits.unnamed_unit(site, _FACTOR, _MEMORY, _PLUGIN),
-    volcano_mode="vgpu",
+    misfits=lambda context: limits.unnamed_unit(context, _FACTOR, _MEMORY, _PLUGIN),
+    scheduler=Volcano("volcano", mode="vgpu"),
     shares_vary=True,
     shares_contexts=True,
     pods_need_plugin=True,  # a new one overwrites the library that they have loaded

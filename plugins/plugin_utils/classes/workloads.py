@@ -1,14 +1,14 @@
 """Builds the DaemonSets of plugins and extenders."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
-from ..config import manifests
-from ..errors import FleetError
-from ..marks import CLASS_LABEL, CONTROL_PLANE_LABELS, VARIANT_LABEL
-from ..values import Data, dig, merged, numbers
-from .base import NAMESPACE, Extender, Site
+from ..kube import manifests, marks
+from ..kube.manifests import NAMESPACE, Fetch
+from ..kube.marks import CLASS_LABEL, CONTROL_PLANE_LABELS, PLUGIN_LABEL, VARIANT_LABEL
+from ..model.errors import FleetError
+from ..model.values import Data, dig, merged, numbers
+from .base import Extender, NodeClass, NodeContext
 
-PLUGIN_LABEL = "gpufleet/plugin"
 DIGEST = "gpufleet/values"  # on the pods of a chart's plugin
 RUNTIME_CLASS = "nvidia"
 SOCKETS = "/var/lib/kubelet/device-plugins"
@@ -46,7 +46,7 @@ def release_digest(daemon_set: Data | None) -> list[str]:
     return [dig(each, "metadata", "annotations", DIGEST, default="") for each in places]
 
 
-def requests(fetch: Callable[[str], Data | None]) -> Data:
+def requests(fetch: Fetch) -> Data:
     """Return the `resources` of our containers, without which a ResourceQuota turns them away.
 
     On a node that is full, any more than zero would have a plugin preempt a job, and keep a proof Pending. Where a
@@ -57,14 +57,14 @@ def requests(fetch: Callable[[str], Data | None]) -> Data:
     return {"resources": {"requests": {name: "0" for name in ("cpu", "memory") if name not in given}}}
 
 
-def requesting(pod: Data, fetch: Callable[[str], Data | None]) -> Data:
+def requesting(pod: Data, fetch: Fetch) -> Data:
     kinds, ours = [kind for kind in ("initContainers", "containers") if kind in pod], requests(fetch)
     return {**pod, **{kind: [merged(ours, container) for container in pod[kind]] for kind in kinds}}
 
 
-def list_strategy(site: Site, own: Data, variable: str) -> Data:
+def list_strategy(context: NodeContext, own: Data, variable: str) -> Data:
     """Return the value that has a chart's plugin do so, where the toolkit is to isolate. `own` are the user's."""
-    if not site.settings["toolkit_isolation"]:
+    if not context.settings["gpu_toolkit_isolation"]:
         return {}
     if (theirs := dig(own, "deviceListStrategy")) not in (None, BY_MOUNTS["value"]):
         raise FleetError(
@@ -96,19 +96,23 @@ def with_lasting_token(objects: list[Data]) -> list[Data]:
     return [*others, secret, merged(daemon_set, {"spec": {"template": {"spec": changes}}})]
 
 
-def runtime_choice(site: Site, name: str) -> Data:
+def runtime_choice(context: NodeContext, name: str) -> Data:
     """Once there it stays: it does no harm where nvidia is the default, and other nodes may need it."""
-    deployed = dig(site.deployed(name), "spec", "template", "spec", "runtimeClassName")
-    return {"runtimeClassName": RUNTIME_CLASS} if deployed or not site.settings["runtime_default"] else {}
+    deployed = dig(context.deployed(name), "spec", "template", "spec", "runtimeClassName")
+    return {"runtimeClassName": RUNTIME_CLASS} if deployed or not context.settings["gpu_runtime_default"] else {}
 
 
-def plugin(site: Site, name: str, nodes: dict[str, str], pod: Data) -> Data:
-    pod = {**pod, **runtime_choice(site, name), "nodeSelector": nodes}
+def plugin(context: NodeContext, name: str, nodes: dict[str, str], pod: Data) -> Data:
+    pod = {**pod, **runtime_choice(context, name), "nodeSelector": nodes}
     return manifests.daemon_set(name, NAMESPACE, plugin_labels(name), pod)
 
 
 def reporting_plugin(
-    site: Site, node_class: str, container: Data, verbs: dict[str, list[str]], folders: dict[str, str] | None = None
+    context: NodeContext,
+    node_class: str,
+    container: Data,
+    verbs: dict[str, list[str]],
+    folders: dict[str, str] | None = None,
 ) -> list[Data]:
     """Return the objects of a plugin that finds its pods, and reports its cards, through the API server.
 
@@ -124,17 +128,17 @@ def reporting_plugin(
     }
     volumes = [SOCKETS_VOLUME, *(manifests.host_path(*each) for each in folders.items())]
     pod = {"serviceAccountName": name, "containers": [container], "volumes": volumes}
-    return [*manifests.access(name, NAMESPACE, verbs), plugin(site, name, selector(node_class), pod)]
+    return [*manifests.access(name, NAMESPACE, verbs), plugin(context, name, selector(node_class), pod)]
 
 
-def extender(site: Site, spec: Extender) -> list[Data]:
+def extender(context: NodeContext, spec: Extender) -> list[Data]:
     """One runs on each control plane, so that none is lost with a node. Each scheduler keeps to one of them."""
     labels = {"gpufleet/extender": spec.name}
     container = {
         "name": "extender",
         "readinessProbe": {"tcpSocket": {"port": spec.port}, "periodSeconds": 2},
         "securityContext": manifests.UNPRIVILEGED,
-        **spec.container(site),
+        **spec.container(context),
     }
     terms = [{"matchExpressions": [{"key": label, "operator": "Exists"}]} for label in CONTROL_PLANE_LABELS]
     pod = {
@@ -151,3 +155,28 @@ def extender(site: Site, spec: Extender) -> list[Data]:
         *(with_lasting_token(objects) if spec.reads_token_once else objects),
         manifests.resource("v1", "Service", spec.name, NAMESPACE, spec=service),
     ]
+
+
+def deployed_for(node_class: NodeClass, everything: Sequence[Data]) -> list[Data]:
+    """Return its plugins, and then its extender."""
+    on_nodes = [
+        each
+        for each in everything
+        if dig(each, "metadata", "labels", PLUGIN_LABEL) is not None
+        and dig(each, "spec", "template", "spec", "nodeSelector", marks.CLASS_LABEL) == node_class.name
+    ]
+    extender = node_class.extender and (NAMESPACE, node_class.extender.name)
+    return on_nodes + [d for d in everything if (d["metadata"]["namespace"], d["metadata"]["name"]) == extender]
+
+
+def proof_pod(container: Data, fetch: Fetch) -> Data:
+    return requesting(
+        {
+            "tolerations": [{"operator": "Exists"}],
+            "priorityClassName": "gpufleet-proof",
+            "restartPolicy": "Never",
+            "automountServiceAccountToken": False,
+            "containers": [{"name": "proof", "securityContext": manifests.UNPRIVILEGED, **container}],
+        },
+        fetch,
+    )

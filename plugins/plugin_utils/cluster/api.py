@@ -11,8 +11,8 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..errors import FleetError
-from ..values import Data, dig
+from ..model.errors import FleetError
+from ..model.values import Data, dig
 from . import unnamed_files
 from .credentials import Credential
 

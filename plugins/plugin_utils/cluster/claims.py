@@ -5,19 +5,15 @@ import time
 from datetime import datetime, timedelta, timezone
 
 from ...module_utils import records
-from .. import marks
-from ..errors import FleetError
-from ..values import Data, dig
-from . import objects, snapshot
+from ..kube import leases, marks
+from ..model.errors import FleetError
+from ..model.values import Data, dig
+from . import objects, reading
 from .api import Api, wait
 
 SECONDS = 30
 _LABEL = "gpufleet/run"
 _NODES = "gpufleet/nodes"
-
-
-def path_of(run: str) -> str:
-    return f"{objects.LEASES}/gpufleet-run-{run}"
 
 
 def _shared(lease: Data, names: list[str]) -> list[str]:
@@ -34,7 +30,7 @@ def is_alive(api: Api, run: str) -> bool:
     versions = []
 
     def unchanged() -> str:
-        lease = api.get(path_of(run))
+        lease = api.get(leases.of_run(run))
         versions.append(lease and lease["metadata"]["resourceVersion"])
         return (
             "another run holds a claim, which it has yet to renew"
@@ -43,7 +39,7 @@ def is_alive(api: Api, run: str) -> bool:
         )
 
     if wait(unchanged, time.monotonic() + SECONDS):
-        api.delete(path_of(run), preconditions={"resourceVersion": versions[0] if versions else ""})
+        api.delete(leases.of_run(run), preconditions={"resourceVersion": versions[0] if versions else ""})
         return False
     return versions[-1] is not None
 
@@ -53,7 +49,7 @@ def claim(api: Api, run: str, holder: str, names: list[str]) -> None:
     while True:
         with objects.lease(api):
             others = {
-                each["metadata"]["labels"][_LABEL]: each for each in api.items(objects.LEASES, labelSelector=_LABEL)
+                each["metadata"]["labels"][_LABEL]: each for each in api.items(leases.LEASES, labelSelector=_LABEL)
             }
             own = others.pop(run, None)
             rivals = {key: each for key, each in others.items() if _shared(each, names)}
@@ -63,9 +59,9 @@ def claim(api: Api, run: str, holder: str, names: list[str]) -> None:
                 metadata = {"name": f"gpufleet-run-{run}", "labels": {_LABEL: run}, "annotations": {_NODES: record}}
                 spec = {"holderIdentity": holder, "leaseDurationSeconds": SECONDS, "renewTime": objects.now()}
                 if own:
-                    api.call("PATCH", path_of(run), {"metadata": metadata}, "application/merge-patch+json")
+                    api.call("PATCH", leases.of_run(run), {"metadata": metadata}, "application/merge-patch+json")
                 else:
-                    api.call("POST", objects.LEASES, {"metadata": metadata, "spec": spec})
+                    api.call("POST", leases.LEASES, {"metadata": metadata, "spec": spec})
                 return
         for key, lease in rivals.items():
             if is_alive(api, key):
@@ -78,14 +74,14 @@ def claim(api: Api, run: str, holder: str, names: list[str]) -> None:
 
 def require_unchanged(api: Api, fingerprints: dict[str, str]) -> None:
     """Another run may have come and gone between this one's reading of the cluster and its claim."""
-    nodes = snapshot.list_nodes(api)
+    nodes = reading.list_nodes(api)
     changed = [name for name, seen in fingerprints.items() if marks.fingerprint(nodes.get(name)) != seen]
     if changed:
         raise FleetError(f"Nothing was changed: another run has changed {', '.join(changed)} meanwhile.", "Run again.")
 
 
-def _forget_old(api: Api, leases: dict[str, Data]) -> None:
+def _forget_old(api: Api, claims: dict[str, Data]) -> None:
     yesterday = (datetime.now(timezone.utc) - timedelta(days=1)).strftime("%Y-%m-%dT%H")
-    for run, lease in leases.items():
+    for run, lease in claims.items():
         if lease["spec"]["renewTime"] < yesterday:
-            api.delete(path_of(run))
+            api.delete(leases.of_run(run))

@@ -11,8 +11,9 @@ from urllib.parse import urlsplit
 
 import yaml
 
-from ..errors import FleetError
-from ..values import Data, dig, is_loopback
+from ..model.errors import FleetError
+from ..model.plan import CredentialSource
+from ..model.values import Data, dig, is_loopback
 
 _MAX_BYTES = 1024 * 1024
 
@@ -59,14 +60,16 @@ def _from_file(name: str, variable: str, context: str | None, context_variable: 
     return {"kubeconfig": str(path), "context": context, "persist_config": False}
 
 
-def is_given(settings: Data, environment: Mapping[str, str]) -> bool:
-    return bool(settings["kubeconfig"] or environment.get("K8S_AUTH_KUBECONFIG") or environment.get("K8S_AUTH_HOST"))
+def is_given(settings: CredentialSource, environment: Mapping[str, str]) -> bool:
+    return bool(
+        settings["gpu_kubeconfig"] or environment.get("K8S_AUTH_KUBECONFIG") or environment.get("K8S_AUTH_HOST")
+    )
 
 
-def given(settings: Data, environment: Mapping[str, str]) -> Credential:
-    if settings["kubeconfig"]:
+def given(settings: CredentialSource, environment: Mapping[str, str]) -> Credential:
+    if settings["gpu_kubeconfig"]:
         arguments = _from_file(
-            settings["kubeconfig"], "gpu_kubeconfig", settings["kubeconfig_context"], "gpu_kubeconfig_context"
+            settings["gpu_kubeconfig"], "gpu_kubeconfig", settings["gpu_kubeconfig_context"], "gpu_kubeconfig_context"
         )
         return Credential("gpu_kubeconfig", arguments)
     if environment.get("K8S_AUTH_KUBECONFIG"):

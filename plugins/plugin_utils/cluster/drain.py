@@ -3,9 +3,10 @@
 import time
 from collections.abc import Callable, Iterable
 
-from ..errors import FleetError
-from ..values import Data, dig
-from . import nodes, obstacles, snapshot
+from ..kube import nodes, obstacles
+from ..model.errors import FleetError
+from ..model.values import Data, dig
+from . import reading
 from .api import Api, ApiError, wait
 from .patching import PATIENCE
 
@@ -65,7 +66,7 @@ def _ask_to_leave(api: Api, policy: str, pod: Data) -> str:
 
 def evict(api: Api, name: str, timeout: int, deletes_data: bool, until_gone: bool = True) -> None:
     """Evict the node's pods, within their disruption budgets. Static pods and DaemonSets stay."""
-    movable, policy = obstacles.movable(pods_on(api, name)), obstacles.policy_api(snapshot.server_version(api))
+    movable, policy = obstacles.movable(pods_on(api, name)), obstacles.policy_api(reading.server_version(api))
 
     def budgets() -> list[Data]:
         return list(api.items(f"/apis/{policy}/poddisruptionbudgets"))

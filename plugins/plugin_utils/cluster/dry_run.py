@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from ..classes import workloads
-from ..classes.base import NAMESPACE
-from ..errors import FleetError
-from ..values import Data, digest
+from ..kube.manifests import NAMESPACE
+from ..kube.snapshot import Snapshot
+from ..model.errors import FleetError
+from ..model.values import Data, digest
 from .api import ApiError
-from .snapshot import Snapshot
 
 _REMEDY = (
     "Exempt gpufleet's pods from that policy or quota. Device plugins mount the host's folders, which needs the Pod "

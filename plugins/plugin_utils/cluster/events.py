@@ -2,9 +2,9 @@
 
 import re
 
-from ..errors import FleetError
-from ..values import Data, dig
-from . import nodes
+from ..kube import nodes
+from ..model.errors import FleetError
+from ..model.values import Data, dig
 from .api import Api
 
 # A registry that can't be reached may come back. One that has answered no will not change its mind.

@@ -5,21 +5,14 @@ A changed template would restart their pods on every node, so they use OnDelete 
 
 import json
 
-from .. import marks
-from ..values import Data, dig, read_record
-from . import drain, nodes, objects
+from ..kube import marks, nodes
+from ..kube.manifests import daemon_set_path, without_label
+from ..model.values import Data, dig, read_record
+from . import drain, objects
 from .api import Api
 from .patching import patch_node
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
-
-
-def path_of(daemon_set: Data) -> str:
-    return objects.path_of({**daemon_set, "apiVersion": "apps/v1", "kind": "DaemonSet"})
-
-
-def rule(label: str) -> Data:
-    return {"key": label, "operator": "DoesNotExist"}
 
 
 def _terms(daemon_set: Data) -> list[Data]:
@@ -37,7 +30,7 @@ def _rewrite(api: Api, daemon_set: Data, terms: list[Data], strategy: Data, note
         "metadata": {"resourceVersion": daemon_set["metadata"]["resourceVersion"], "annotations": note},
         "spec": {"updateStrategy": {"rollingUpdate": None, **strategy}, "template": {"spec": {"affinity": wanted}}},
     }
-    api.call("PATCH", path_of(daemon_set), patch, "application/merge-patch+json")
+    api.call("PATCH", daemon_set_path(daemon_set), patch, "application/merge-patch+json")
 
 
 def keep_off(api: Api, name: str, paths: list[str], label: str) -> None:
@@ -48,8 +41,10 @@ def keep_off(api: Api, name: str, paths: list[str], label: str) -> None:
         for daemon_set in filter(None, map(api.get, paths)):
             uids.add(daemon_set["metadata"]["uid"])
             terms = _terms(daemon_set) or [{}]
-            if not all(rule(label) in term.get("matchExpressions", []) for term in terms):
-                terms = [{**t, "matchExpressions": [*t.get("matchExpressions", []), rule(label)]} for t in terms]
+            if not all(without_label(label) in term.get("matchExpressions", []) for term in terms):
+                terms = [
+                    {**t, "matchExpressions": [*t.get("matchExpressions", []), without_label(label)]} for t in terms
+                ]
                 before = json.dumps({"format": marks.FORMAT, "updateStrategy": daemon_set["spec"]["updateStrategy"]})
                 note = dig(daemon_set, "metadata", "annotations", label, default=before)
                 _rewrite(api, daemon_set, terms, {"type": "OnDelete"}, {label: note})
@@ -77,6 +72,6 @@ def _restore(api: Api, daemon_set: Data, label: str) -> None:
     )
     terms = []
     for term in _terms(daemon_set):
-        rules = [each for each in term.get("matchExpressions", []) if each != rule(label)]
+        rules = [each for each in term.get("matchExpressions", []) if each != without_label(label)]
         terms.append({key: value for key, value in {**term, "matchExpressions": rules}.items() if value})
     _rewrite(api, daemon_set, list(filter(None, terms)), before["updateStrategy"], {label: None})

@@ -9,8 +9,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from ..values import Data, digest
-from . import api, claims, objects
+from ..kube import leases
+from ..model.values import Data, digest
+from . import api, objects
 from .credentials import Credential
 
 _BEAT_SECONDS = 5
@@ -41,7 +42,7 @@ def _in_a_child(work: Callable[[], object], wait: bool = True) -> None:
 def start(credential: Credential, run: str) -> None:
     """Call it before this process has connected: kubernetes.core would hand that connection on, without its files."""
     controller = os.getppid()
-    _in_a_child(lambda: _in_a_child(lambda: _beat(credential, claims.path_of(run), controller), wait=False))
+    _in_a_child(lambda: _in_a_child(lambda: _beat(credential, leases.of_run(run), controller), wait=False))
 
 
 def _ends_within(pid: int, seconds: float) -> bool:

@@ -8,23 +8,25 @@ from pathlib import Path
 
 import yaml
 
-from ..errors import FleetError
-from ..values import Data, dig, merged, numbers
+from ..model.errors import FleetError
+from ..model.settings import Settings
+from ..model.values import Data, dig, merged, numbers
+from ..model.work import Chart
 from . import unnamed_files
 from .api import Api
 
 
-def _source(chart: Data, settings: Data) -> list[str]:
-    place = settings[chart["variable"]]
+def _source(chart: Chart, settings: Settings) -> list[str]:
+    place = str(settings[chart["variable"]])
     if place.startswith("http") and not place.endswith(".tgz"):
         return [f"--repo={place}", f"--version={chart['version']}", "--", chart["release"], chart["name"]]
     place = place if "://" in place else str(Path(place).expanduser().absolute())
     return [f"--version={chart['version']}", "--", chart["release"], place]
 
 
-def _helm(verb: str, words: list[str], values: Data, settings: Data, kubeconfig: Data) -> tuple[str, str]:
+def _helm(verb: str, words: list[str], values: Data, settings: Settings, kubeconfig: Data) -> tuple[str, str]:
     """Return Helm's output, and its complaint if it has one."""
-    program, timeout = settings["helm_program"], settings["cluster_timeout"]
+    program, timeout = settings["gpu_helm_program"], settings["gpu_cluster_timeout"]
     # HELM_KUBE* would override the kubeconfig.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("HELM_KUBE")}
     try:
@@ -53,23 +55,23 @@ def _helm(verb: str, words: list[str], values: Data, settings: Data, kubeconfig:
     return done.stdout, (done.stderr.strip()[-1000:] or f"it exited with {done.returncode}") if done.returncode else ""
 
 
-def _with_chart(verb: str, flags: list[str], chart: Data, settings: Data, kubeconfig: Data) -> str:
+def _with_chart(verb: str, flags: list[str], chart: Chart, settings: Settings, kubeconfig: Data) -> str:
     words = [*flags, f"--namespace={chart['namespace']}", "--values=-", *_source(chart, settings)]
     output, complaint = _helm(verb, words, chart["values"], settings, kubeconfig)
     if complaint:
         raise FleetError(
             f"Helm failed on the chart {chart['name']} {chart['version']}: {complaint}",
-            f"Check gpu_{chart['variable']}, and the version and values that go with it.",
+            f"Check {chart['variable']}, and the version and values that go with it.",
         )
     return output
 
 
-def render(chart: Data, settings: Data, kubernetes_version: str) -> str:
+def render(chart: Chart, settings: Settings, kubernetes_version: str) -> str:
     """This needs no cluster."""
     return _with_chart("template", [f"--kube-version={kubernetes_version}"], chart, settings, {})
 
 
-def workloads(chart: Data, settings: Data, kubernetes_version: str) -> list[Data]:
+def workloads(chart: Chart, settings: Settings, kubernetes_version: str) -> list[Data]:
     """Return the chart's DaemonSets and Deployments."""
     documents = yaml.safe_load_all(render(chart, settings, kubernetes_version))
     return [
@@ -79,18 +81,18 @@ def workloads(chart: Data, settings: Data, kubernetes_version: str) -> list[Data
     ]
 
 
-def _client_side(settings: Data) -> list[str]:
+def _client_side(settings: Settings) -> list[str]:
     """Helm 4 would apply on the server, and stop at each field that we or a chart's own jobs have patched since."""
     version, __ = _helm("version", ["--short"], {}, settings, {})
     return ["--server-side=false"] if numbers(version) >= (4,) else []
 
 
-def install(api: Api, chart: Data, settings: Data) -> None:
+def install(api: Api, chart: Chart, settings: Settings) -> None:
     flags = ["--install", "--create-namespace", "--reset-values", *_client_side(settings)]
     _with_chart("upgrade", flags, chart, settings, api.kubeconfig())
 
 
-def _on_release(verb: str, api: Api, release: str, namespace: str, settings: Data) -> None:
+def _on_release(verb: str, api: Api, release: str, namespace: str, settings: Settings) -> None:
     flags = _client_side(settings) if verb == "rollback" else []
     __, complaint = _helm(verb, [*flags, f"--namespace={namespace}", "--", release], {}, settings, api.kubeconfig())
     if complaint:

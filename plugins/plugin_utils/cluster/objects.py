@@ -7,14 +7,12 @@ import uuid
 from collections.abc import Callable, Iterator
 from datetime import datetime, timezone
 
-from ..classes.base import NAMESPACE
-from ..config.manifests import path_of
-from ..errors import FleetError
-from ..values import Data, contains
-from . import revisions
+from ..kube.leases import LEASES
+from ..kube.manifests import NAMESPACE, path_of
+from ..model.errors import FleetError
+from ..model.values import Data, contains
 from .api import Api, ApiError, wait
 
-LEASES = f"/apis/coordination.k8s.io/v1/namespaces/{NAMESPACE}/leases"
 _LEASE_SECONDS = 60
 _RENEW_SECONDS = 15
 
@@ -107,14 +105,6 @@ def apply(api: Api, objects: list[Data]) -> list[str]:
             _put(api, wanted)
             changed.append(f"{wanted['kind']}/{wanted['metadata']['name']}")
     return changed
-
-
-def as_manifest(live: Data) -> Data:
-    """Leave out what the API server keeps for itself, so that the object can be applied again."""
-    metadata = {key: live["metadata"][key] for key in ("name", "namespace", "labels") if key in live["metadata"]}
-    notes = live["metadata"].get("annotations", {})
-    metadata["annotations"] = {key: value for key, value in notes.items() if key != revisions.GENERATION}
-    return {**{key: value for key, value in live.items() if key != "status"}, "metadata": metadata}
 
 
 def restore(api: Api, objects: list[Data]) -> None:

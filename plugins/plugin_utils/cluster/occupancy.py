@@ -1,43 +1,30 @@
-"""Which pods have a node's cards, and whether they leave room for the proof's."""
+"""Whether the pods that have a node's cards leave room for the proof's."""
 
 from collections import Counter
-from collections.abc import Iterable
 
 from .. import classes
 from ..classes.base import NodeClass
-from ..errors import FleetError
-from ..values import Data, dig
-from . import drain, nodes, obstacles
+from ..kube import nodes
+from ..model.errors import FleetError
+from ..model.values import Data, dig
+from . import drain
 from .api import Api, wait
-
-
-def asks_for_a_card(pod: Data) -> bool:
-    return any(nodes.requested(pod, each) for each in filter(classes.is_resource, nodes.limited(pod)))
-
-
-def holders(pods: Iterable[Data], with_cards: Iterable[str] = ()) -> list[Data]:
-    """Pick those that asked for a card, and those that have one unasked. A DaemonSet that does is a monitor."""
-    uids = set(with_cards)
-    return [
-        pod
-        for pod in pods
-        if not nodes.is_finished(pod)
-        and (asks_for_a_card(pod) or (pod["metadata"]["uid"] in uids and not obstacles.stays(pod)))
-    ]
 
 
 def one_of(api: Api, name: str, resources: dict[str, int]) -> dict[str, int]:
     """Prefer a resource that has room."""
     pods = drain.pods_on(api, name)
-    free = [each for each, count in resources.items() if sum(nodes.requested(pod, each) for pod in pods) < count]
+    free = [each for each, count in resources.items() if sum(classes.held(pod).get(each, 0) for pod in pods) < count]
     return {[*free, *resources][0]: 1}
 
 
-def _has_room(node: Data, pods: list[Data], node_class: NodeClass, offered: dict[str, int], request: Data) -> bool:
+def _has_room(
+    node: Data, pods: list[Data], node_class: NodeClass, offered: dict[str, int], request: dict[str, int]
+) -> bool:
     if node_class.proof.alone:
         return not pods
     for resource in offered.keys() & request.keys():
-        if sum(nodes.requested(pod, resource) for pod in pods) + request[resource] > offered[resource]:
+        if sum(classes.held(pod).get(resource, 0) for pod in pods) + request[resource] > offered[resource]:
             return False
     if not (ledger := node_class.ledger) or not (sizes := ledger.sizes(node)):
         return True
@@ -58,13 +45,13 @@ def running(pods: list[Data]) -> list[str]:
 
 
 def in_the_way(
-    api: Api, node: Data, node_class: NodeClass, offered: dict[str, int], request: Data, deadline: float
+    api: Api, node: Data, node_class: NodeClass, offered: dict[str, int], request: dict[str, int], deadline: float
 ) -> list[str]:
     """Name the running pods that leave no room for `request`; none once there is room."""
     name, found = node["metadata"]["name"], []
 
     def stuck() -> str:
-        pods = [pod for pod in drain.pods_on(api, name) if any(nodes.requested(pod, each) for each in request)]
+        pods = [pod for pod in drain.pods_on(api, name) if any(classes.held(pod).get(each, 0) for each in request)]
         if _has_room(node, pods, node_class, offered, request):
             return ""
         found.extend(running(pods))

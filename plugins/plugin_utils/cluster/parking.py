@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from .. import marks
-from ..errors import FleetError
-from ..values import Data, dig
-from . import drain, exclusions, nodes, obstacles, plugins
+from ..kube import manifests, marks, nodes, obstacles
+from ..model.errors import FleetError
+from ..model.values import Data, dig
+from . import drain, exclusions
 from .api import Api
 
 
@@ -27,10 +27,12 @@ def find(api: Api, name: str, uids: list[str]) -> list[Holder]:
     holders = []
     for pod in drain.pods_on(api, name) if uids else []:
         uid = dig(pod, "metadata", "annotations", "kubernetes.io/config.hash", default=pod["metadata"]["uid"])
-        if uid not in uids or not obstacles.stays(pod) or plugins.is_ours(pod):
+        if uid not in uids or not obstacles.stays(pod) or marks.is_our_plugin(pod):
             continue
         owner = nodes.owner(pod)
-        path = exclusions.path_of({"metadata": {"namespace": pod["metadata"]["namespace"], "name": owner["name"]}})
+        path = manifests.daemon_set_path(
+            {"metadata": {"namespace": pod["metadata"]["namespace"], "name": owner["name"]}}
+        )
         daemon_set = api.get(path) if owner["kind"] == "DaemonSet" else None
         if daemon_set is None or (_tolerates_our_taint(daemon_set) and nodes.owner(daemon_set)):
             raise FleetError(

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Callable
 
-from ..errors import FleetError
-from ..values import Data
-from . import nodes
+from ..kube import nodes
+from ..model.errors import FleetError
+from ..model.values import Data
 from .api import Api, ApiError, wait
 
 PATIENCE = 120  # seconds, for what the cluster does by itself

@@ -2,21 +2,19 @@
 
 import time
 
-from .. import classes, marks
-from ..classes.base import NAMESPACE, Leftovers
-from ..classes.workloads import PLUGIN_LABEL
-from ..errors import FleetError
-from ..values import Data, dig
-from . import drain, nodes, revisions
+from .. import classes
+from ..classes.base import Leftovers
+from ..kube import marks, nodes, revisions
+from ..kube.manifests import NAMESPACE
+from ..kube.marks import PLUGIN_LABEL
+from ..model.errors import FleetError
+from ..model.values import Data, dig
+from . import drain
 from .api import Api, wait
 from .patching import PATIENCE, patch_node
 
 _GRACE_SECONDS = 300
 _COUNT_SECONDS = 10
-
-
-def is_ours(pod: Data) -> bool:
-    return dig(pod, "metadata", "labels", PLUGIN_LABEL) is not None
 
 
 def pods(api: Api, name: str) -> list[Data]:
@@ -84,7 +82,7 @@ def await_counts(api: Api, name: str, daemon_set: str, counts: tuple[str, ...], 
 
 def park(api: Api, name: str) -> None:
     patch_node(api, name, marks.park_patch)
-    drain.await_gone(api, name, is_ours)
+    drain.await_gone(api, name, marks.is_our_plugin)
 
 
 def unpark(api: Api, name: str) -> bool:
@@ -109,7 +107,7 @@ def await_forgotten(api: Api, name: str) -> None:
 
     def stale() -> list[str]:
         node = api.get(f"/api/v1/nodes/{name}") or {}
-        known = classes.resources_among(nodes.resource_names(node), classes.ALL.get(marks.class_of(node)))
+        known = classes.resources_among(nodes.resource_names(node), classes.named(marks.class_of(node)))
         return [each for each in known if nodes.capacity(node, each) and not nodes.allocatable(node, each)]
 
     names = stale()

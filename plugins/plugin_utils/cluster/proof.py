@@ -5,14 +5,15 @@ import time
 from dataclasses import dataclass
 from functools import partial
 
-from .. import marks
+from .. import classes
 from ..classes import admission
 from ..classes.base import NodeClass
-from ..config import manifests
-from ..cuda import challenge
-from ..errors import FleetError
-from ..values import Data, dig
-from . import drain, events, nodes, occupancy, plugins, proof_pods
+from ..cuda_check import challenge
+from ..kube import manifests, marks, nodes
+from ..model.errors import FleetError
+from ..model.settings import Settings
+from ..model.values import Data, dig
+from . import drain, events, occupancy, plugins, proof_pods
 from .api import Api, wait
 from .patching import patch_node
 
@@ -30,7 +31,7 @@ class Subject:
 
     name: str
     node_class: NodeClass
-    settings: Data
+    settings: Settings
     resources: dict[str, int]
     memory: list[int]  # each card's MiB
     runtime_class: str | None = None  # which a pod must name to get the nvidia runtime
@@ -42,7 +43,7 @@ def await_node(api: Api, name: str, resources: dict[str, int], daemon_sets: list
     def lacking() -> str:
         pods = plugins.pods(api, name) if daemon_sets else []
         node = api.get(f"/api/v1/nodes/{name}")
-        reason = nodes.shortfall(node, resources, daemon_sets, pods)
+        reason = nodes.shortfall(node, classes.offered(node, api.get), resources, daemon_sets, pods)
         if not reason and any(taint["key"] == _NOT_READY for taint in marks.taints_of(node or {})):
             reason = f"the node is Ready, but kube-controller-manager has not lifted the taint {_NOT_READY}"
         reason = reason and f"{name} does not serve: {reason}"
@@ -98,16 +99,16 @@ def prove(api: Api, subject: Subject, deadline: float) -> str:
     busy = occupancy.in_the_way(api, node, node_class, subject.resources, request, deadline)
     if not busy:
         try:
-            return (_open_device if proof.command else _compute)(api, subject, node, request, deadline)
+            return (_compute if proof.runs_cuda else _open_device)(api, subject, node, request, deadline)
         except challenge.NoRoomError:
             # Where memory is not enforced, neighbours may have taken it all.
-            busy = occupancy.running(occupancy.holders(drain.pods_on(api, name)))
+            busy = occupancy.running(classes.card_holders(drain.pods_on(api, name)))
             if not busy or not node_class.shares_contexts or proof.limit_mib(subject.settings, subject.memory, request):
                 raise
     return f"every GPU is in use, so the proof is what runs on them ({', '.join(busy)}); nothing was evicted"
 
 
-def _open_device(api: Api, subject: Subject, node: Data, request: Data, deadline: float) -> str:
+def _open_device(api: Api, subject: Subject, node: Data, request: dict[str, int], deadline: float) -> str:
     proof = subject.node_class.proof
     log = _run_with_a_card(api, subject, node, {"command": list(proof.command)}, request, deadline)
     if len(seen := log.split()) != 1:
@@ -115,7 +116,7 @@ def _open_device(api: Api, subject: Subject, node: Data, request: Data, deadline
     return f"a pod that asked for a GPU saw {seen[0]}"
 
 
-def _compute(api: Api, subject: Subject, node: Data, request: Data, deadline: float) -> str:
+def _compute(api: Api, subject: Subject, node: Data, request: dict[str, int], deadline: float) -> str:
     proof = subject.node_class.proof
     task = challenge.Challenge(proof.limit_mib(subject.settings, subject.memory, request))
     container = {
@@ -131,21 +132,24 @@ def _compute(api: Api, subject: Subject, node: Data, request: Data, deadline: fl
     return f"a pod that asked for a GPU computed the right answer on {outcome['model']}{held}"
 
 
-def _run_with_a_card(api: Api, subject: Subject, node: Data, container: Data, request: Data, deadline: float) -> str:
-    node_class, image = subject.node_class, subject.settings["proof_image"]
+def _run_with_a_card(
+    api: Api, subject: Subject, node: Data, container: Data, request: dict[str, int], deadline: float
+) -> str:
+    node_class, image = subject.node_class, subject.settings["gpu_proof_image"]
+    scheduler, (in_container, in_pod) = node_class.scheduler, node_class.serving.asking(request)
     manifest = proof_pods.manifest(
         api,
         node,
-        {**container, "image": image, "resources": {"limits": request}},
-        schedulerName=node_class.scheduler,
+        {**container, "image": image, **in_container},
+        schedulerName=scheduler.name if scheduler and scheduler.named_by_pods else "default-scheduler",
         runtimeClassName=subject.runtime_class if node_class.suits_runtime_class else None,
+        **in_pod,
     )
-    if node_class.own_scheduler:
-        _await_webhook(api, manifest, node_class.own_scheduler.name, deadline)
+    if scheduler and not scheduler.named_by_pods:
+        _await_webhook(api, manifest, scheduler.name, deadline)
     patience = min(deadline, time.monotonic() + _TURNED_AWAY_SECONDS)
     while True:
-        if node_class.volcano_mode:
-            # A Volcano that has just started knows no node's cards until that Node next changes.
+        if scheduler and scheduler.wakes_by_node_change:
             patch_node(api, subject.name, lambda node: marks.touch_patch())
         pod, log = proof_pods.run(api, manifest, deadline, partial(challenge.check_image, image))
         # kubelet turns a pod away while a restarted plugin has yet to register, though the Node shows the old count.
@@ -179,7 +183,7 @@ def _await_webhook(api: Api, manifest: Data, scheduler: str, deadline: float) ->
 def prove_isolation(api: Api, subject: Subject, deadline: float) -> str:
     """Run a pod that asks for no GPU, and tries for all of them as a CUDA image does."""
     container = {
-        "image": subject.settings["proof_image"],
+        "image": subject.settings["gpu_proof_image"],
         "command": ["sh", "-c", _LIST_CARDS],
         "env": manifests.variables(**{admission.VARIABLE: "all"}),
     }

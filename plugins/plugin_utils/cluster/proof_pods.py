@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from ..classes import workloads
-from ..classes.base import NAMESPACE
-from ..config import manifests
-from ..errors import FleetError
-from ..marks import PROOF_LABEL
-from ..values import Data, dig
-from . import events, nodes, objects
+from ..classes.workloads import proof_pod
+from ..kube import nodes
+from ..kube.manifests import NAMESPACE
+from ..kube.marks import PROOF_LABEL
+from ..model.errors import FleetError
+from ..model.values import Data, dig
+from . import events, objects
 from .api import Api, ApiError, wait
 
 PODS = f"/api/v1/namespaces/{NAMESPACE}/pods"
@@ -29,19 +29,6 @@ def clear(api: Api, node: Data) -> None:
         api.delete(f"{PODS}/{leftover['metadata']['name']}", gracePeriodSeconds=0)
 
 
-def spec(container: Data, fetch: Callable[[str], Data | None]) -> Data:
-    return workloads.requesting(
-        {
-            "tolerations": [{"operator": "Exists"}],
-            "priorityClassName": "gpufleet-proof",
-            "restartPolicy": "Never",
-            "automountServiceAccountToken": False,
-            "containers": [{"name": "proof", "securityContext": manifests.UNPRIVILEGED, **container}],
-        },
-        fetch,
-    )
-
-
 def manifest(api: Api, node: Data, container: Data, **more: object) -> Data:
     """Return a pod that a scheduler can put only on this node, and see to the PriorityClass that it names."""
     objects.apply(api, [_PRIORITY])
@@ -51,7 +38,7 @@ def manifest(api: Api, node: Data, container: Data, **more: object) -> Data:
         "apiVersion": "v1",
         "kind": "Pod",
         "metadata": {"generateName": "gpufleet-proof-", "labels": {PROOF_LABEL: node["metadata"]["uid"]}},
-        "spec": {**more, "affinity": affinity, **spec(container, api.get)},
+        "spec": {**more, "affinity": affinity, **proof_pod(container, api.get)},
     }
 
 

@@ -1,13 +1,14 @@
 """Clears a Node of the machine that had its name, before another joins under it."""
 
-from .. import classes, marks
+from .. import classes
 from ..classes.base import Leftovers
-from . import drain, nodes, plugins
+from ..kube import marks, nodes
+from . import drain, plugins
 from .api import Api
 from .patching import patch_node
 
 
-def vacate(api: Api, name: str, closes: bool) -> bool:
+def clear_node(api: Api, name: str, closes: bool) -> bool:
     """Its labels, taints and cordon stay. `closes` keeps new pods off until the proof.
 
     A kubelet starts every pod that is bound to its Node, whatever the taints, and the old one can't confirm that they

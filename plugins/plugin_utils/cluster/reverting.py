@@ -1,21 +1,23 @@
 """Puts the objects that a class's nodes share back as they were, as far as that harms no node that has moved on."""
 
-from .. import marks
 from ..classes import workloads
-from ..classes.base import NAMESPACE
-from ..errors import FleetError
-from ..values import Data
-from . import helm, nodes, objects, revisions, snapshot
+from ..kube import marks, nodes, revisions
+from ..kube.manifests import NAMESPACE
+from ..model.errors import FleetError
+from ..model.roles import EarlierObjects, EarlierRelease
+from ..model.settings import Settings
+from ..model.values import Data
+from . import helm, objects, reading
 from .api import Api
 
 _DAEMON_SETS = f"/apis/apps/v1/namespaces/{NAMESPACE}/daemonsets"
 
 
-def _is_upgraded(api: Api, release: Data) -> bool:
+def _is_upgraded(api: Api, release: EarlierRelease) -> bool:
     return bool(workloads.release_digest(api.get(f"{_DAEMON_SETS}/{release['daemon_set']}")) != release["digest"])
 
 
-def _changed(api: Api, before: Data) -> list[str]:
+def _changed(api: Api, before: EarlierObjects) -> list[str]:
     """Name the DaemonSets that are not as they were."""
     names = [each["daemon_set"] for each in before["releases"] if _is_upgraded(api, each)] + before["daemon_sets"]
     for each in before["objects"]:
@@ -25,10 +27,10 @@ def _changed(api: Api, before: Data) -> list[str]:
     return names
 
 
-def _moved_on(api: Api, before: Data, others: dict[str, Data]) -> list[str]:
+def _moved_on(api: Api, before: EarlierObjects, others: dict[str, Data]) -> list[str]:
     """Name the nodes that serve with the change."""
     live = {name: api.get(f"{_DAEMON_SETS}/{name}") for name in _changed(api, before)}
-    pods = api.items(f"/api/v1/namespaces/{NAMESPACE}/pods", labelSelector=workloads.PLUGIN_LABEL) if live else []
+    pods = api.items(f"/api/v1/namespaces/{NAMESPACE}/pods", labelSelector=marks.PLUGIN_LABEL) if live else []
     found = {
         pod["spec"].get("nodeName")
         for pod in pods
@@ -36,18 +38,20 @@ def _moved_on(api: Api, before: Data, others: dict[str, Data]) -> list[str]:
     }
     if before["policies"]:
         found |= {
-            name for name, node in others.items() if marks.is_isolated(node) and marks.class_of(node) == before["class"]
+            name
+            for name, node in others.items()
+            if marks.is_isolated(node) and marks.class_of(node) == before["node_class"]
         }
     return sorted(found & others.keys())
 
 
-def revert(api: Api, name: str, before: Data, settings: Data, needed: bool) -> None:
+def revert(api: Api, name: str, before: EarlierObjects, settings: Settings, needed: bool) -> None:
     """`needed` says that the node `name` can't serve again without it. Otherwise a change that others have stays."""
-    if not any(before[key] for key in ("objects", "releases", "daemon_sets", "policies")):
+    if not (before["objects"] or before["releases"] or before["daemon_sets"] or before["policies"]):
         return
     # So that of a batch's nodes, only one has Helm go back.
-    with objects.lease(api, "gpufleet-charts", patience=2 * settings["cluster_timeout"]):
-        others = {k: node for k, node in snapshot.list_nodes(api).items() if k != name and not marks.is_unproven(node)}
+    with objects.lease(api, "gpufleet-charts", patience=2 * settings["gpu_cluster_timeout"]):
+        others = {k: node for k, node in reading.list_nodes(api).items() if k != name and not marks.is_unproven(node)}
         ahead = _moved_on(api, before, others)
         if ahead and needed and before["whole_class"]:
             raise FleetError(

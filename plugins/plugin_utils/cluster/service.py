@@ -1,14 +1,16 @@
 """Takes a node out of service and puts it back, for every playbook."""
 
-from .. import marks
-from ..errors import FleetError
-from ..values import Data
-from . import drain, exclusions, nodes, occupancy, parking, plugins
+from .. import classes
+from ..kube import marks, nodes
+from ..model.errors import FleetError
+from ..model.plan import Outage
+from ..model.settings import Settings
+from . import drain, exclusions, parking, plugins
 from .api import Api
 from .patching import patch_node
 
 
-def take_out(api: Api, name: str, plan: Data, settings: Data, for_good: bool = False) -> bool:
+def take_out(api: Api, name: str, plan: Outage, settings: Settings, for_good: bool = False) -> bool:
     """Do what `plan` says must come before a change. If the drain fails, the node is left as it was.
 
     `for_good` says that this run starts nothing on it, so that pods which a dead kubelet can't stop don't matter.
@@ -20,9 +22,11 @@ def take_out(api: Api, name: str, plan: Data, settings: Data, for_good: bool = F
     try:
         if plan["drain"] or (plan["vacant"] and _was_taken(api, name, settings)):
             cordoned = patch_node(api, name, marks.cordon_patch)
-            if settings["wait_for_jobs"]:
-                drain.await_jobs(api, name, settings["jobs_timeout"])
-            drain.evict(api, name, settings["drain_timeout"], settings["delete_emptydir_data"], until_gone=patient)
+            if settings["gpu_wait_for_jobs"]:
+                drain.await_jobs(api, name, settings["gpu_jobs_timeout"])
+            drain.evict(
+                api, name, settings["gpu_drain_timeout"], settings["gpu_delete_emptydir_data"], until_gone=patient
+            )
     except FleetError:
         if cordoned:
             patch_node(api, name, marks.uncordon_patch)
@@ -35,10 +39,10 @@ def take_out(api: Api, name: str, plan: Data, settings: Data, for_good: bool = F
     return bool(tainted or plan["drain"] or plan["park"])
 
 
-def _was_taken(api: Api, name: str, settings: Data) -> bool:
+def _was_taken(api: Api, name: str, settings: Settings) -> bool:
     """The plan counted on no pod holding a card. Say whether one has come since, and may be evicted."""
-    found = occupancy.holders(drain.pods_on(api, name))
-    if found and not settings["allow_drain"]:
+    found = classes.card_holders(drain.pods_on(api, name))
+    if found and not settings["gpu_allow_drain"]:
         raise FleetError(
             f"Since the plan was made, {', '.join(map(nodes.title, found))} got a card, so {name} is left alone.",
             "Run again with gpu_allow_drain=true, or when no pod holds a card.",
@@ -66,3 +70,8 @@ def note_failure(api: Api, name: str, failure: str) -> bool:
         return patch_node(api, name, marks.in_patch)
     patch_node(api, name, marks.cordon_patch)
     return patch_node(api, name, lambda node: marks.out_patch(node, {"reason": f"failed: {failure[:1000]}"}))
+
+
+def restore_labels(api: Api, name: str) -> bool:
+    """Give the node back to whatever served it before us."""
+    return exclusions.let_back(api, name, marks.TAKEN_LABEL) | patch_node(api, name, marks.unmark_patch)

@@ -6,7 +6,7 @@ import string
 from collections.abc import Iterator
 from datetime import datetime, timedelta, timezone
 
-from ..values import digest
+from ..model.values import digest
 from .api import Api
 
 _SECRETS = "/api/v1/namespaces/kube-system/secrets"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..values import Data
+from ..model.plan import HostPlan
 
 _DISTURBS = {"service": "restarts a service", "pods": "DISTURBS PODS", "reboot": "REBOOTS"}
 _WIDTH = 79
@@ -12,11 +12,11 @@ def labelled(label: str, text: str) -> str:
     return f"{label}: " + text.replace("\n", "\n" + " " * (len(label) + 2))
 
 
-def problems(general: list[str], plans: dict[str, Data]) -> list[str]:
+def problems(general: list[str], plans: dict[str, HostPlan]) -> list[str]:
     return general + [labelled(name, text) for name, plan in plans.items() for text in dict.fromkeys(plan["refusals"])]
 
 
-def refusals(general: list[str], plans: dict[str, Data]) -> str:
+def refusals(general: list[str], plans: dict[str, HostPlan]) -> str:
     lines = problems(general, plans)
     if not lines:
         return ""
@@ -25,7 +25,7 @@ def refusals(general: list[str], plans: dict[str, Data]) -> str:
     )
 
 
-def render(plans: dict[str, Data], diff: bool, retired: Sequence[str] = ()) -> str:
+def render(plans: dict[str, HostPlan], diff: bool, removed_classes: Sequence[str] = ()) -> str:
     lines = []
     for name, plan in plans.items():
         if not plan["steps"]:
@@ -38,8 +38,8 @@ def render(plans: dict[str, Data], diff: bool, retired: Sequence[str] = ()) -> s
             effect = _DISTURBS.get(step["disturbs"])
             lines.append(f"  - {step['text']}" + (f"  [{effect}]" if effect else ""))
         lines += [f"  + {line}" for line in plan["diff"] if diff]
-    if retired:
-        lines += ["The cluster:", *(f"  - remove what the {name} class runs" for name in retired)]
+    if removed_classes:
+        lines += ["The cluster:", *(f"  - remove what the {name} class runs" for name in removed_classes)]
     idle = sum(not plan["steps"] for plan in plans.values())
     if idle:
         lines.append(f"Nothing to do on {idle} host{'s' if idle > 1 else ''}.")

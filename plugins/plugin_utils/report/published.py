@@ -1,23 +1,33 @@
 """The plan as set_stats hands it to later jobs, and whether a later plan keeps within it."""
 
-from ..errors import FleetError
-from ..plan.model import Disturbs
-from ..values import Data, dig
+from typing import TypedDict
+
+from ..model.errors import FleetError
+from ..model.layer import Disturbs
+from ..model.plan import FleetPlan, ShownStep
+from ..model.values import Data, dig
 
 FORMAT = 1
 _LEVELS = [level.name.lower() for level in Disturbs]
 
 
-def plan(fleet: Data, refusals: list[str]) -> Data:
+class Published(TypedDict):
+    format: int
+    refusals: list[str]
+    steps: dict[str, list[ShownStep]]
+    removed_classes: list[str]
+
+
+def plan(fleet: FleetPlan, refusals: list[str]) -> Published:
     return {
         "format": FORMAT,
         "refusals": refusals,
         "steps": {name: each["steps"] for name, each in fleet["hosts"].items() if each["steps"]},
-        "removed_classes": fleet["retire"],
+        "removed_classes": fleet["removed_classes"],
     }
 
 
-def departures(fleet: Data, approved: object) -> list[str]:
+def departures(fleet: FleetPlan, approved: Data | None) -> list[str]:
     """Refuse whatever is new, or disturbs more. Less work is fine, so that a run that was cut off may be repeated."""
     steps, removed = dig(approved, "steps"), dig(approved, "removed_classes")
     if dig(approved, "format") != FORMAT or not isinstance(steps, dict) or not isinstance(removed, list):
@@ -35,7 +45,7 @@ def departures(fleet: Data, approved: object) -> list[str]:
             for level in _LEVELS[_LEVELS.index(step["disturbs"]) :]
         )
     ]
-    found += [f"remove what the {name} class runs" for name in fleet["retire"] if name not in removed]
+    found += [f"remove what the {name} class runs" for name in fleet["removed_classes"] if name not in removed]
     listed = "".join(f"\n  - {line}" for line in found)
     error = FleetError(
         f"These steps are new since the approved plan, or disturb more:{listed}", "Plan and approve again."

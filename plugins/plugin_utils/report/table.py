@@ -1,15 +1,44 @@
 """The table that ends a run."""
 
-from .. import marks
-from ..cluster import nodes
-from ..values import Data, dig
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ..kube import marks, nodes
+from ..model.plan import HostPlan
+from ..model.values import Data, dig
 
 COLUMNS = ("node", "cards", "driver", "class", "resources", "state")
 HOST_COLUMNS = ("node", "cards", "driver", "cuda", "toolkit", "runtime", "state")
 
 
-def row(plan: Data, node: Data | None, failed: bool, drained: bool = True) -> dict[str, str]:
+class LiveNode(NamedTuple):
+    node: Data | None = None
+    offered: Mapping[str, int] = {}
+    drained: bool = True  # if it is in maintenance
+
+
+def rows(
+    hosts: list[str], plans: dict[str, HostPlan], finished: set[str], live: dict[str, LiveNode] | None
+) -> list[dict[str, str]]:
+    """`live` is None in a run that knows no cluster."""
+    found = []
+    for name in hosts:
+        if name in plans and live is None:
+            found.append(host_row(name, plans[name], failed=name not in finished))
+        elif name in plans and live is not None:
+            found.append(
+                {**row(plans[name], live.get(plans[name]["node"], LiveNode()), name not in finished), "host": name}
+            )
+        elif name not in finished:
+            found.append({"node": name, "host": name, "state": "UNREACHABLE"})
+        elif live is None:
+            found.append({"node": name, "state": "no NVIDIA card, so left alone"})
+    return found
+
+
+def row(plan: HostPlan, live: LiveNode, failed: bool) -> dict[str, str]:
     """Class, resources and state are the cluster's own word, not the plan's."""
+    node, offered, drained = live
     resources = plan["verify"].get("resources", {}) if node else {}
     if node is None:
         state = "not in the cluster"
@@ -24,12 +53,12 @@ def row(plan: Data, node: Data | None, failed: bool, drained: bool = True) -> di
         "cards": plan["cards"],
         "driver": "" if failed else plan["nvidia_driver"].get("version", ""),
         "class": dig(node, "metadata", "labels", marks.CLASS_LABEL, default=""),
-        "resources": ", ".join(f"{name}: {nodes.allocatable(node or {}, name)}" for name in resources),
+        "resources": ", ".join(f"{name}: {offered.get(name, 0)}" for name in resources),
         "state": ("FAILED, " if failed else "") + state + (", cordoned" if dig(node, "spec", "unschedulable") else ""),
     }
 
 
-def host_row(name: str, plan: Data, failed: bool) -> dict[str, str]:
+def host_row(name: str, plan: HostPlan, failed: bool) -> dict[str, str]:
     if failed or not plan["container_proof"]:
         return {"node": name, "cards": plan["cards"], "state": "FAILED" if failed else "no driver"}
     runtime = plan["container_runtime"]["name"]
@@ -45,7 +74,7 @@ def host_row(name: str, plan: Data, failed: bool) -> dict[str, str]:
 
 
 def render(rows: list[dict[str, str]], columns: tuple[str, ...] = COLUMNS) -> str:
-    if any(row.get("host") not in (None, row.get("node")) for row in rows):  # the plan and --limit go by that name
+    if any(row.get("host") not in (None, "", row.get("node")) for row in rows):  # the plan and --limit go by that name
         columns = (columns[0], "host", *columns[1:])
     cells = [[column.upper() for column in columns]] + [[row.get(column) or "-" for column in columns] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

@@ -53,3 +53,13 @@ argument_specs:
         description: CentOS's vault, used where CentOS 7 still lists its old mirrors.
         type: str
         default: https://vault.centos.org
+  # Under main, Ansible would check these before we read them, and refuse another letter case or an empty survey answer.
+  choices:
+    short_description: The values that its variables take, in any letter case
+    options:
+      gpu_runtime:
+        description: See the entry point C(main).
+        choices: [containerd, docker, cri-o, none]
+      gpu_containerd_source:
+        description: See the entry point C(main).
+        choices: [distribution, docker]

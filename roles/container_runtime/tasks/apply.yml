@@ -1,7 +1,8 @@
 ---
 - name: Install the runtime
-  gpufleet.k8s.internal_packages:
+  gpufleet.k8s.internal_change_packages:
     work: "{{ __gpu_plan.container_runtime.packages }}"
+    setup: "{{ __gpu_plan.package_setup }}"
   when: "'install' in __gpu_plan.container_runtime.steps"
 
 - name: Start it at boot
@@ -25,5 +26,6 @@
   when: "'proxy' in __gpu_plan.container_runtime.steps"
 
 - name: Merge into its config, have it load that, and roll back if it suffers
-  gpufleet.k8s.internal_runtime:
+  gpufleet.k8s.internal_configure_runtime:
+    plan: "{{ __gpu_plan.container_runtime }}"
   when: "'configure' in __gpu_plan.container_runtime.steps"

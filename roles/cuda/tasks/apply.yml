@@ -1,9 +1,11 @@
 ---
 - name: Install what the installer needs
-  gpufleet.k8s.internal_packages:
+  gpufleet.k8s.internal_change_packages:
     work: "{{ __gpu_plan.cuda.packages }}"
+    setup: "{{ __gpu_plan.package_setup }}"
   when: __gpu_plan.cuda.packages is defined
 
+# Carries out: install, default
 - name: Install each release, and put the link back even if one fails
   block:
     - name: Install a release
@@ -33,5 +35,5 @@
   changed_when: true
 
 - name: Confirm each release with nvcc -V
-  gpufleet.k8s.internal_confirm:
-    that: cuda_works
+  gpufleet.k8s.internal_confirm_cuda:
+    plan: "{{ __gpu_plan.cuda }}"

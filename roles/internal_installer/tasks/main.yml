@@ -7,8 +7,8 @@
     mode: "0700"
 
 - name: Take the installer that one host downloaded for all
-  gpufleet.k8s.internal_deliver:
-    dest: "{{ __gpu_installer }}"
+  gpufleet.k8s.internal_deliver_installer:
+    installer: "{{ __gpu_source }}"
   register: __gpu_delivery
   when: __gpu_source.shared
 
@@ -21,7 +21,7 @@
     tmp_dest: "{{ __gpu_installer | dirname }}"
     timeout: 60
     mode: "0600"
-  environment: "{{ __gpu_plan.proxy }}"
+  environment: "{{ __gpu_plan.package_setup.proxy }}"
   when: __gpu_source.url is defined and not __gpu_delivery.delivered | default(false)
 
 - name: Copy the installer from the controller

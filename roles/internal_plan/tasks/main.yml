@@ -6,15 +6,18 @@
 - name: Read the cluster and plan
   gpufleet.k8s.internal_plan:
     layer: "{{ __gpu_layer }}"
+    job: "{{ __gpu_job | default('') }}"
   run_once: true
   register: __gpu_fleet
 
 - name: Check that the plan's packages and files can be had
-  gpufleet.k8s.internal_probe:
+  gpufleet.k8s.internal_check_needs:
+    plan: "{{ __gpu_fleet.hosts[inventory_hostname] | default({}) }}"
   register: __gpu_plan
 
 - name: Show the plan, or every problem
-  gpufleet.k8s.internal_announce:
+  gpufleet.k8s.internal_show_plan:
+    fleet: "{{ __gpu_fleet }}"
   run_once: true
   register: __gpu_announced
 

@@ -132,3 +132,13 @@ argument_specs:
         description: AlmaLinux's vault, which has the kernel's packages of earlier minor releases.
         type: str
         default: https://vault.almalinux.org
+  # Under main, Ansible would check these before we read them, and refuse another letter case or an empty survey answer.
+  choices:
+    short_description: The values that its variables take, in any letter case
+    options:
+      gpu_kubeadm_selinux:
+        description: See the entry point C(main).
+        choices: [permissive, keep]
+      gpu_kubeadm_pod_network:
+        description: See the entry point C(main).
+        choices: [flannel, none]

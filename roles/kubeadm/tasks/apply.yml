@@ -1,7 +1,8 @@
 ---
 - name: Install the Kubernetes packages
-  gpufleet.k8s.internal_packages:
+  gpufleet.k8s.internal_change_packages:
     work: "{{ __gpu_plan.kubeadm.packages }}"
+    setup: "{{ __gpu_plan.package_setup }}"
   when: "'packages' in __gpu_plan.kubeadm.steps"
 
 - name: Turn swap off
@@ -16,6 +17,7 @@
   ansible.builtin.include_tasks: selinux.yml
   when: "'selinux' in __gpu_plan.kubeadm.steps"
 
+# Carries out: firewall
 - name: Open the node's ports in firewalld
   ansible.builtin.command:
     argv: "{{ item }}"
@@ -39,18 +41,18 @@
   when: "'init' in __gpu_plan.kubeadm.steps"
 
 - name: Deploy the pod network
-  gpufleet.k8s.internal_objects:
-    layer: kubeadm
+  gpufleet.k8s.internal_deploy_network:
+    wanted: "{{ __gpu_plan.kubeadm.objects }}"
   when: "'network' in __gpu_plan.kubeadm.steps"
 
 - name: Clear the Node of the machine that had this name
-  gpufleet.k8s.internal_node:
-    step: vacate
-  when: "'vacate' in __gpu_plan.kubeadm.steps"
+  gpufleet.k8s.internal_clear_node:
+    node: "{{ __gpu_plan.node }}"
+  when: "'clear_node' in __gpu_plan.kubeadm.steps"
 
 - name: Let the control plane take workloads
-  gpufleet.k8s.internal_node:
-    step: untaint
+  gpufleet.k8s.internal_untaint_control_plane:
+    node: "{{ __gpu_plan.node }}"
   when: "'untaint' in __gpu_plan.kubeadm.steps"
 
 - name: Join as a further control plane
@@ -58,6 +60,6 @@
   when: "'join_control_plane' in __gpu_plan.kubeadm.steps"
 
 - name: Join the cluster, with a token that is deleted afterwards
-  gpufleet.k8s.internal_kubeadm:
-    command: join
+  gpufleet.k8s.internal_join_cluster:
+    plan: "{{ __gpu_plan.kubeadm }}"
   when: "'join' in __gpu_plan.kubeadm.steps"

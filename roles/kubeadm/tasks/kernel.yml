@@ -1,7 +1,8 @@
 ---
 - name: Install the package that has the modules
-  gpufleet.k8s.internal_packages:
+  gpufleet.k8s.internal_change_packages:
     work: "{{ __gpu_plan.kubeadm.kernel_modules }}"
+    setup: "{{ __gpu_plan.package_setup }}"
   when: "'kernel_modules' in __gpu_plan.kubeadm.steps"
 
 - name: Load the modules at boot

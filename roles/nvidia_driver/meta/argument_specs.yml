@@ -149,3 +149,16 @@ argument_specs:
         description: AlmaLinux's vault, which has the kernel's packages of earlier minor releases.
         type: str
         default: https://vault.almalinux.org
+  # Under main, Ansible would check these before we read them, and refuse another letter case or an empty survey answer.
+  choices:
+    short_description: The values that its variables take, in any letter case
+    options:
+      gpu_driver_state:
+        description: See the entry point C(main).
+        choices: [present, absent]
+      gpu_driver_method:
+        description: See the entry point C(main).
+        choices: [runfile, nvidia, distribution]
+      gpu_driver_module_type:
+        description: See the entry point C(main).
+        choices: [open, proprietary]

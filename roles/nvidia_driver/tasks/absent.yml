@@ -10,7 +10,7 @@
       when: __gpu_driver.sweep
 
     - name: Remove what we put beside it
-      ansible.builtin.include_tasks: retire.yml
+      ansible.builtin.include_tasks: remove_units.yml
   always:
     - name: Start the display manager again
       ansible.builtin.systemd_service:
@@ -25,8 +25,7 @@
   changed_when: true
 
 - name: Confirm that the driver is gone
-  gpufleet.k8s.internal_confirm:
-    that: driver_gone
+  gpufleet.k8s.internal_confirm_driver_gone:
 
 - name: Remove our record of it, last, so that a run that is cut off is finished by the next
   ansible.builtin.file:

@@ -8,8 +8,8 @@
       changed_when: true
   rescue:
     - name: Show why
-      ansible.builtin.include_tasks: why.yml
+      ansible.builtin.include_tasks: show_build_log.yml
 
 - name: Confirm that each kernel has the module
-  gpufleet.k8s.internal_confirm:
-    that: driver_built
+  gpufleet.k8s.internal_confirm_build:
+    plan: "{{ __gpu_driver }}"

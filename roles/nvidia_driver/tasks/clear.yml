@@ -23,6 +23,7 @@
   when: "'uninstall' in __gpu_driver.steps"
 
 - name: Remove the driver's packages
-  gpufleet.k8s.internal_packages:
-    work: "{{ __gpu_driver.purge }}"
-  when: "'purge' in __gpu_driver.steps"
+  gpufleet.k8s.internal_change_packages:
+    work: "{{ __gpu_driver.remove_packages }}"
+    setup: "{{ __gpu_plan.package_setup }}"
+  when: "'remove_packages' in __gpu_driver.steps"

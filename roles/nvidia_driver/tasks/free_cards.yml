@@ -18,5 +18,5 @@
   when: "'reboot' in __gpu_driver.steps"
 
 - name: Confirm that the cards are free
-  gpufleet.k8s.internal_confirm:
-    that: cards_free
+  gpufleet.k8s.internal_confirm_cards_free:
+    plan: "{{ __gpu_driver }}"

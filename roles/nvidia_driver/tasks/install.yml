@@ -30,8 +30,9 @@
       when: __gpu_driver.installer is defined and (__gpu_tarballs | length == 0 or __gpu_loading.doubt | length > 0)
 
     - name: Install the driver's packages, which build the module and take some minutes
-      gpufleet.k8s.internal_packages:
+      gpufleet.k8s.internal_change_packages:
         work: "{{ __gpu_driver.packages }}"
+        setup: "{{ __gpu_plan.package_setup }}"
       when: __gpu_driver.packages is defined
   rescue:
     - name: Start the services that were stopped, for the old driver if it is still there  # noqa: command-instead-of-module
@@ -41,7 +42,7 @@
       when: __gpu_driver.stop | length > 0
 
     - name: Show why
-      ansible.builtin.include_tasks: why.yml
+      ansible.builtin.include_tasks: show_build_log.yml
 
 - name: Remove the source of an earlier ready-made module
   gpufleet.k8s.internal_dkms:

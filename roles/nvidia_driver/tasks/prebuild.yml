@@ -8,4 +8,6 @@
 
 - name: Build the module, on one host for all that are alike, which takes some minutes
   gpufleet.k8s.internal_prebuild:
+    plan: "{{ __gpu_driver }}"
+    setup: "{{ __gpu_plan.package_setup }}"
   register: __gpu_prebuilt

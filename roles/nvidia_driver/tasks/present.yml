@@ -1,13 +1,15 @@
 ---
 # Staged first, so that a failed download leaves the host's present driver alone.
 - name: Install the build prerequisites
-  gpufleet.k8s.internal_packages:
+  gpufleet.k8s.internal_change_packages:
     work: "{{ __gpu_driver.prerequisites }}"
+    setup: "{{ __gpu_plan.package_setup }}"
   when: __gpu_driver.prerequisites is defined
 
 - name: Install the package with the kernel's own modules that are needed
-  gpufleet.k8s.internal_packages:
+  gpufleet.k8s.internal_change_packages:
     work: "{{ __gpu_driver.kernel_modules }}"
+    setup: "{{ __gpu_plan.package_setup }}"
   when: "'kernel_modules' in __gpu_driver.steps"
 
 - name: Stage the installer
@@ -15,14 +17,15 @@
     name: gpufleet.k8s.internal_installer
   vars:
     __gpu_installer: "{{ __gpu_driver.installer }}"
-  when: __gpu_driver.installer is defined and __gpu_driver.installer in __gpu_plan.installers and __gpu_readied is not defined
+  when: __gpu_driver.installer is defined and __gpu_driver.installer in __gpu_plan.installers and __gpu_prepared is not defined
 
 - name: Build the module before the present driver is touched
   ansible.builtin.include_tasks: prebuild.yml
   when: >-
-    (__gpu_driver.prebuild is defined and __gpu_readied is not defined)
-    or (__gpu_driver.trial is defined and not (__gpu_driver.trial.ahead and __gpu_readied is defined))
+    (__gpu_driver.prebuild is defined and __gpu_prepared is not defined)
+    or (__gpu_driver.trial is defined and not (__gpu_driver.trial.ahead and __gpu_prepared is defined))
 
+# Carries out: signing, order, record
 - name: Write our units and settings
   ansible.builtin.include_role:
     name: gpufleet.k8s.internal_files
@@ -54,5 +57,6 @@
       when: "'display' in __gpu_driver.steps"
 
 - name: Confirm that nvidia-smi sees every card, and that CUDA starts
-  gpufleet.k8s.internal_confirm:
-    that: driver_works
+  gpufleet.k8s.internal_confirm_driver:
+    plan: "{{ __gpu_driver }}"
+    verify: "{{ __gpu_plan.verify }}"

@@ -1,7 +1,8 @@
 ---
 - name: Install Fabric Manager
-  gpufleet.k8s.internal_packages:
+  gpufleet.k8s.internal_change_packages:
     work: "{{ __gpu_driver.fabric_packages }}"
+    setup: "{{ __gpu_plan.package_setup }}"
   when: "'fabric_packages' in __gpu_driver.steps"
 
 - name: Load the modules
@@ -12,8 +13,8 @@
   when: __gpu_driver.steps | intersect(['install', 'load', 'reboot', 'unload', 'fabric']) | length > 0
 
 - name: Retire the persistence daemon
-  ansible.builtin.include_tasks: retire.yml
-  when: "'retire' in __gpu_driver.steps"
+  ansible.builtin.include_tasks: remove_units.yml
+  when: "'remove_persistence' in __gpu_driver.steps"
 
 # The systemd module would reload the daemon, which can cut running containers off from their GPUs.
 - name: Start the driver's services at boot  # noqa: command-instead-of-module
@@ -22,6 +23,7 @@
   changed_when: true
   when: __gpu_driver.enable is defined
 
+# Carries out: persistence, resume
 - name: Start them, and name the cause if one fails
   block:
     - name: Start them now
@@ -32,8 +34,9 @@
       register: __gpu_started
   rescue:
     - name: See whether the driver is at fault, since its daemons exit if it finds no card
-      gpufleet.k8s.internal_confirm:
-        that: driver_works
+      gpufleet.k8s.internal_confirm_driver:
+        plan: "{{ __gpu_driver }}"
+        verify: "{{ __gpu_plan.verify }}"
 
     - name: Blame the service
       ansible.builtin.fail:
@@ -51,6 +54,7 @@
     state: restarted
   when: __gpu_driver.relink | default(false)
 
+# Carries out: cdi
 - name: Regenerate the CDI specs
   gpufleet.k8s.internal_cdi:
     path: "{{ item.key }}"

@@ -4,7 +4,8 @@
   when: not ansible_check_mode and __gpu_fleet.hosts | length > 0
   block:
     - name: Show the result
-      gpufleet.k8s.internal_report:
+      gpufleet.k8s.internal_show_result:
+        fleet: "{{ __gpu_fleet }}"
         hosts_only: "{{ __gpu_hosts_only | default(false) }}"
       register: __gpu_reported
 

@@ -9,9 +9,9 @@ import time
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import api, credentials, snapshot
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import api, credentials, reading
 
-from tests.unit.host.local_server import certificate, serving
+from tests.unit.module_utils.local_server import certificate, serving
 
 PATH = "/api/v1/namespaces/ml/pods"
 
@@ -78,7 +78,7 @@ def test_an_address_that_is_no_api_server_is_named(text, from_the_start):
         api.connect(credentials.Credential("gpu_kubeconfig", {"host": url, "api_key": "a"})) as client,
         pytest.raises(api.ApiError, match="gpu_kubeconfig names answers, but not as a Kubernetes API server"),
     ):
-        snapshot.take(client)
+        reading.snapshot(client)
 
 
 def test_a_key_is_in_no_folder_even_while_it_is_used(tmp_path, monkeypatch):
@@ -101,7 +101,7 @@ def test_a_key_is_in_no_folder_even_while_it_is_used(tmp_path, monkeypatch):
             assert not any(b"PRIVATE KEY" in path.read_bytes() for path in folder.rglob("*") if path.is_file())
 
 
-def test_c12_helm_goes_through_the_kubeconfigs_proxy(monkeypatch):
+def test_helm_goes_through_the_kubeconfigs_proxy(monkeypatch):
     monkeypatch.setattr("kubernetes.client.Configuration._default", None)
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)

@@ -1,9 +1,9 @@
 """Two runs at once."""
 
 import pytest
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils import marks
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import claims, patching, turns
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.errors import FleetError
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import leases, marks
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 
 from tests.unit.builders import node
 from tests.unit.cluster.fake_api import NODE
@@ -13,7 +13,7 @@ WORK = {"reason": "work"}
 
 def keep_alive(api, run, until=10**6, then=lambda: None):
     def meanwhile():
-        api.store(claims.path_of(run), api.objects[claims.path_of(run)])
+        api.store(leases.of_run(run), api.objects[leases.of_run(run)])
         if api.now > until:
             then()
 
@@ -51,7 +51,7 @@ def test_a_dead_runs_claim_expires_and_that_run_can_not_go_on(busy):
 
 def test_a_run_may_claim_again(busy):
     claims.claim(busy, "a", "laptop", ["gpu1", "gpu4"])
-    assert "gpu4" in str(busy.objects[claims.path_of("a")])
+    assert "gpu4" in str(busy.objects[leases.of_run("a")])
 
 
 def test_a_batch_waits_whole_for_a_live_run(busy):
@@ -61,7 +61,7 @@ def test_a_batch_waits_whole_for_a_live_run(busy):
 
 
 @pytest.mark.parametrize("alive", [True, False])
-def test_x02_without_room_no_further_node_goes_out(busy, alive):
+def test_without_room_no_further_node_goes_out(busy, alive):
     if alive:
         keep_alive(busy, "a")
     with pytest.raises(FleetError, match=r"gpu_max_unavailable is 1.*gpu1 \(work\)"):

@@ -5,9 +5,9 @@ import os
 import pytest
 import yaml
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import api, credentials
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.errors import FleetError
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 
-NONE = {"kubeconfig": None, "kubeconfig_context": None}
+NONE = {"gpu_kubeconfig": None, "gpu_kubeconfig_context": None}
 KEY = "c2VjcmV0LWtleQ"
 
 
@@ -26,7 +26,7 @@ def kubeconfig(*contexts, server="https://192.0.2.1:6443"):
 def given(tmp_path):
     def read(text, context=None):
         (tmp_path / "config").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return credentials.given({"kubeconfig": str(tmp_path / "config"), "kubeconfig_context": context}, {})
+        return credentials.given({"gpu_kubeconfig": str(tmp_path / "config"), "gpu_kubeconfig_context": context}, {})
 
     return read
 
@@ -37,7 +37,7 @@ def test_the_shells_kubeconfig_is_no_credential(tmp_path, monkeypatch):
     path.write_text(kubeconfig("prod"))
     monkeypatch.setenv("HOME", str(tmp_path))
     assert not credentials.is_given(NONE, {"HOME": str(tmp_path), "KUBECONFIG": str(path), "K8S_AUTH_HOST": ""})
-    assert credentials.given({**NONE, "kubeconfig": "~/.kube/config"}, {}).arguments["kubeconfig"] == str(path)
+    assert credentials.given({**NONE, "gpu_kubeconfig": "~/.kube/config"}, {}).arguments["kubeconfig"] == str(path)
 
 
 @pytest.mark.parametrize(("contexts", "named"), [(["lab"], None), (["prod", "lab"], "lab")])
@@ -71,7 +71,7 @@ def test_refusal_names_the_variable_and_shows_no_key(given, text, context, messa
 @pytest.mark.parametrize("name", ["{}/missing", "{}", "~no-such-user/config"])
 def test_unreadable_file_is_refused(tmp_path, name):
     with pytest.raises(FleetError, match=r"can't be read on the controller.*\nCorrect the path"):
-        credentials.given({**NONE, "kubeconfig": name.format(tmp_path)}, {})
+        credentials.given({**NONE, "gpu_kubeconfig": name.format(tmp_path)}, {})
 
 
 def test_environment_names_file_and_context(tmp_path):

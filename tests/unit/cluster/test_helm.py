@@ -4,11 +4,11 @@ import json
 
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import helm
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.errors import FleetError
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 
 from tests.unit.builders import settings_of
 
-CHART = {"release": "r", "namespace": "n", "name": "c", "variable": "volcano_chart", "version": "1.2.3"}
+CHART = {"release": "r", "namespace": "n", "name": "c", "variable": "gpu_volcano_chart", "version": "1.2.3"}
 CHART["values"] = {"password": "hunter2"}
 
 

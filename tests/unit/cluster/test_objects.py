@@ -6,8 +6,8 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import objects, tokens
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.config import flannel
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.errors import FleetError
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.kubeadm import flannel
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 
 from tests.unit.builders import settings_of
 

@@ -5,8 +5,8 @@ import json
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils import classes
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import plugins, proof
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cuda import challenge
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.errors import FleetError
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cuda_check import challenge
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 
 from tests.unit.builders import GPU, changed, node, settings_of
 from tests.unit.cluster.fake_api import NODE, workload

@@ -1,15 +1,15 @@
 """Putting back what a class's nodes share."""
 
 import pytest
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils import marks
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.classes.workloads import DIGEST
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import helm, objects, reverting
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.errors import FleetError
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import helm, reverting
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import marks, revisions
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 
 from tests.unit.builders import daemon_set, node, plugin_pod, settings_of
 from tests.unit.cluster.fake_api import DAEMON_SET
 
-OLD = objects.as_manifest(daemon_set(gpu_device_plugin_image="old:1"))
+OLD = revisions.as_manifest(daemon_set(gpu_device_plugin_image="old:1"))
 POLICY = "/apis/admissionregistration.k8s.io/v1/mutatingadmissionpolicies/ours"
 
 

@@ -4,22 +4,20 @@ import contextlib
 import itertools
 
 import pytest
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils import marks
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import (
-    drain,
-    exclusions,
-    nodes,
-    patching,
-    plugins,
-    service,
-)
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.errors import FleetError
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import drain, patching, plugins, service
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import manifests, marks, nodes
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 
 from tests.unit.builders import changed, node, plugin_pod
 from tests.unit.cluster.fake_api import NODE, workload
 
 DRAIN = {"taint": True, "drain": True, "park": False, "holders": [], "vacant": False}
-SETTINGS = {"drain_timeout": 30, "wait_for_jobs": False, "jobs_timeout": 600, "delete_emptydir_data": False}
+SETTINGS = {
+    "gpu_drain_timeout": 30,
+    "gpu_wait_for_jobs": False,
+    "gpu_jobs_timeout": 600,
+    "gpu_delete_emptydir_data": False,
+}
 BUDGET = (429, "Cannot evict pod as it would violate the pod's disruption budget.")
 
 
@@ -91,7 +89,7 @@ def test_data_that_came_after_the_plan_stops_the_drain_before_any_eviction(api):
     with pytest.raises(FleetError, match=r"(?s)no pod was evicted.*ml/train \(checkpoints\)"):
         service.take_out(api, "gpu1", DRAIN, SETTINGS)
     assert (closed(api), api.names("pods")) == ((False, False), ["a", "plugin-gpu1", "train"])
-    service.take_out(api, "gpu1", DRAIN, {**SETTINGS, "delete_emptydir_data": True})
+    service.take_out(api, "gpu1", DRAIN, {**SETTINGS, "gpu_delete_emptydir_data": True})
     assert api.names("pods") == ["plugin-gpu1"]
 
 
@@ -141,12 +139,12 @@ def add_holder(api, name, tolerations=(), affinity=None, **metadata):
         "metadata": {"name": name, "namespace": "ml", "uid": "DaemonSet", **metadata},
         "spec": {"updateStrategy": strategy, "template": {"spec": pod}},
     }
-    api.store(exclusions.path_of(item), item)
+    api.store(manifests.daemon_set_path(item), item)
     api.add_pod(workload(name), "DaemonSet")
-    return exclusions.path_of(item)
+    return manifests.daemon_set_path(item)
 
 
-def test_f06_a_holder_that_our_taint_keeps_away_is_only_deleted(api):
+def test_a_holder_that_our_taint_keeps_away_is_only_deleted(api):
     path = add_holder(api, "exporter")
     service.take_out(api, "gpu1", {**DRAIN, "holders": ["exporter"]}, SETTINGS)
     assert api.names("pods") == ["plugin-gpu1"]
@@ -160,7 +158,7 @@ REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 @pytest.mark.parametrize(
     "affinity", [None, {"podAffinity": {"a": 1}}, {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [GPU_NODES]}}}]
 )
-def test_f06_one_that_tolerates_everything_is_kept_off_and_is_afterwards_as_it_was(api, affinity):
+def test_one_that_tolerates_everything_is_kept_off_and_is_afterwards_as_it_was(api, affinity):
     path = add_holder(api, "exporter", [{"operator": "Exists"}], affinity)
     before = api.objects[path]["spec"]
     api.meanwhile = lambda: api.objects.pop("/api/v1/namespaces/ml/pods/exporter", None)
@@ -177,7 +175,7 @@ def test_f06_one_that_tolerates_everything_is_kept_off_and_is_afterwards_as_it_w
     assert api.objects[path]["spec"] == before
 
 
-def test_f06_a_static_pod_or_an_operators_that_holds_a_card_stops_everything(api):
+def test_a_static_pod_or_an_operators_that_holds_a_card_stops_everything(api):
     api.add_pod(workload("static"), "Node")
     operator = [{"kind": "ClusterPolicy", "controller": True}]
     add_holder(api, "exporter", [{"operator": "Exists"}], ownerReferences=operator)
@@ -193,7 +191,7 @@ def test_jobs_are_waited_for_and_never_evicted(api, ends, state):
     api.add_pod(workload("web"), "ReplicaSet")
     api.meanwhile = lambda: api.objects[job]["status"].update(phase="Succeeded" if api.now > ends else "Running")
     with contextlib.nullcontext() if ends < 600 else pytest.raises(FleetError, match="still runs ml/job"):
-        service.take_out(api, "gpu1", DRAIN, {**SETTINGS, "wait_for_jobs": True})
+        service.take_out(api, "gpu1", DRAIN, {**SETTINGS, "gpu_wait_for_jobs": True})
     assert (closed(api), "job" in api.names("pods"), "web" in api.names("pods")) == (state, True, ends > 600)
 
 
@@ -201,7 +199,7 @@ def take_turn(api, **details):
     patching.patch_node(api, "gpu1", lambda item: marks.out_patch(item, details))
 
 
-def test_x02_a_failure_leaves_the_node_serving_or_cordoned_with_the_reason(api):
+def test_a_failure_leaves_the_node_serving_or_cordoned_with_the_reason(api):
     take_turn(api)
     service.note_failure(api, "gpu1", "the budget")
     assert (closed(api), marks.out_of_service(api.objects[NODE])) == ((False, False), None)
@@ -230,9 +228,7 @@ def test_a_parked_node_gets_its_class_back(api):
 
 
 @pytest.mark.parametrize(("limits", "waits"), [({"nvidia.com/gpu": "0"}, True), ({"nvidia.com/gpu": "1"}, False)])
-def test_f27_a_node_stays_closed_while_kubelet_would_fail_pods_that_ask_for_none_of_its_old_resource(
-    api, limits, waits
-):
+def test_a_node_stays_closed_while_kubelet_would_fail_pods_that_ask_for_none_of_its_old_resource(api, limits, waits):
     api.store(NODE, node(gpus=0, status__capacity={"nvidia.com/gpu": "1"}, spec__taints=[marks.UNPROVEN]))
     api.add_pod(changed(workload("web"), {"spec": {"containers": [{"resources": {"limits": limits}}]}}))
     del api.objects["/api/v1/namespaces/kube-system/pods/plugin-gpu1"]
@@ -267,12 +263,12 @@ def test_an_adopted_node_gets_back_the_labels_and_taints_that_it_had(api):
 def test_a_node_that_was_vacant_is_drained_only_if_a_pod_has_got_a_card_and_there_is_consent(api):
     vacant = {**DRAIN, "drain": False, "vacant": True}
     api.add_pod(workload("web"), "ReplicaSet")
-    service.take_out(api, "gpu1", vacant, {**SETTINGS, "allow_drain": True})
+    service.take_out(api, "gpu1", vacant, {**SETTINGS, "gpu_allow_drain": True})
     assert (closed(api), api.names("pods")) == ((True, False), ["plugin-gpu1", "web"])
     service.put_back(api, "gpu1")
     api.add_pod(workload(gpus=1), "Job")
     with pytest.raises(FleetError, match=r"ml/train got a card.*\n.*gpu_allow_drain"):
-        service.take_out(api, "gpu1", vacant, {**SETTINGS, "allow_drain": False})
+        service.take_out(api, "gpu1", vacant, {**SETTINGS, "gpu_allow_drain": False})
     assert (closed(api), api.names("pods")) == ((False, False), ["plugin-gpu1", "train", "web"])
-    service.take_out(api, "gpu1", vacant, {**SETTINGS, "allow_drain": True})
+    service.take_out(api, "gpu1", vacant, {**SETTINGS, "gpu_allow_drain": True})
     assert (closed(api), api.names("pods")) == ((True, True), ["plugin-gpu1"])

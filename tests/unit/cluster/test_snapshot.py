@@ -4,7 +4,8 @@ import base64
 
 import pytest
 import yaml
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import identity, snapshot
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import reading
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import certificates
 
 from tests.unit.builders import certificate, node
 
@@ -24,8 +25,8 @@ def test_snapshot(api, kubeadm):
         api.store("/api/v1/namespaces/kube-public/configmaps/cluster-info", {"data": data})
     else:
         api.store("/api/v1/namespaces/kube-system/configmaps/kube-root-ca.crt", {"data": {"ca.crt": CA}})
-    taken = snapshot.take(api)
+    taken = reading.snapshot(api)
     assert (taken.version, list(taken.nodes), list(taken.plugin_pods)) == ("1.33.5", ["gpu1", "gpu2"], ["gpu1"])
     assert taken.endpoint == (("2001:db8::1", 6443) if kubeadm else None)
-    assert taken.ca_hashes == identity.ca_hashes(CA) != []
+    assert taken.ca_hashes == certificates.ca_hashes(CA) != []
     assert api.writes == []

@@ -3,7 +3,7 @@
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import api as client
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import events, plugins, proof
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.errors import FleetError
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 
 from tests.unit.builders import GPU, plugin_pod
 
@@ -65,7 +65,7 @@ def test_what_waiting_can_cure(text, incurable):
 
 
 @pytest.mark.parametrize(("started", "restarted"), [("2026-01-01T00:00:01Z", True), ("2026-01-01T00:00:09Z", False)])
-def test_c13_a_plugin_that_started_before_its_daemon_was_set_up_is_restarted(api, started, restarted):
+def test_a_plugin_that_started_before_its_daemon_was_set_up_is_restarted(api, started, restarted):
     plugin, daemon = plugin_pod(), plugin_pod(owner="daemon")
     daemon["metadata"]["name"] = "daemon"
     plugin["status"]["containerStatuses"] = [{"state": {"running": {"startedAt": started}}}]

@@ -1,0 +1,11 @@
+"""Creates the cluster."""
+
+from ..plugin_utils.layers.common.session import Answer
+from ..plugin_utils.layers.kubeadm import apply
+from ..plugin_utils.model.roles import KubeadmPlan
+from ..plugin_utils.run.action import HostAction
+
+
+class ActionModule(HostAction):
+    def act(self, plan: KubeadmPlan) -> Answer:
+        return apply.init(self, plan)

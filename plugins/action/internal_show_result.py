@@ -1,0 +1,43 @@
+"""Prints the table that ends a run."""
+
+import functools
+from typing import Annotated, TypedDict
+
+from ansible.utils.display import Display
+
+from ..plugin_utils import classes
+from ..plugin_utils.cluster import drain, reading
+from ..plugin_utils.kube import marks, obstacles
+from ..plugin_utils.model.plan import FleetPlan, HostPlan
+from ..plugin_utils.report import published, table
+from ..plugin_utils.run.action import ControllerAction
+
+
+class Table(TypedDict):
+    format: int
+    nodes: list[dict[str, str]]
+
+
+class Shown(TypedDict):
+    result: Table
+
+
+class ActionModule(ControllerAction):
+    def act(self, fleet: FleetPlan, hosts_only: Annotated[bool, "Whether the run knows no cluster."]) -> Shown:
+        plans, finished = fleet["hosts"], set(self.state.not_failed)
+        live = {} if hosts_only or fleet["destroys"] else self._read(plans)
+        rows = table.rows(self.state.in_play, plans, finished, None if hosts_only else live)
+        self.show("Result", table.render(rows, table.HOST_COLUMNS if hosts_only else table.COLUMNS))
+        for name, plan in plans.items():
+            if "reminder" in plan["job"] and name in finished:
+                Display().warning(f"{name}: {plan['job']['reminder']}")
+        return {"result": {"format": published.FORMAT, "nodes": rows}}
+
+    def _read(self, plans: dict[str, HostPlan]) -> dict[str, table.LiveNode]:
+        with self.cluster() as api:
+            nodes, fetch, found = reading.list_nodes(api), functools.cache(api.get), {}
+            for name in {plan["node"] for plan in plans.values()} & nodes.keys():
+                node = nodes[name]
+                undrained = marks.in_maintenance(node) and obstacles.remaining(node, drain.pods_on(api, name))
+                found[name] = table.LiveNode(node, classes.offered(node, fetch), drained=not undrained)
+        return found

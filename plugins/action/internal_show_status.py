@@ -1,0 +1,34 @@
+"""Prints the fleet's status, and writes it to the files that were asked for."""
+
+import json
+from typing import TypedDict
+
+from ..plugin_utils.model import controller
+from ..plugin_utils.model.errors import FleetError
+from ..plugin_utils.report.status import render
+from ..plugin_utils.report.status.shape import Status
+from ..plugin_utils.run import status
+from ..plugin_utils.run.action import ControllerAction
+
+
+class Shown(TypedDict):
+    status: Status
+    failing: list[str]
+
+
+class ActionModule(ControllerAction):
+    def act(
+        self,
+    ) -> Shown:
+        controller.require(cluster=True)
+        self.warn_of(self.state.misspelt)
+        problems = [problem for problem in self.seen["problems"] if problem.startswith("gpu_status_")]
+        if problems:
+            raise FleetError("\n".join(problems))
+        found = status.collect(self.state)
+        self.show("Status", render.text(found))
+        self.write_out("gpu_status_json", json.dumps(found, indent=2) + "\n")
+        self.write_out("gpu_status_html", render.html(found))
+        amiss = [f"{node['name']} ({node['state']})" for node in found["nodes"] if node["state"] in render.ATTENTION]
+        amiss += ["the cluster"] if found["cluster"]["unread"] or found["cluster"]["drift"] else []
+        return {"status": found, "failing": amiss if self.settings["gpu_status_fail_on_drift"] else []}

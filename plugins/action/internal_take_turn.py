@@ -1,0 +1,15 @@
+"""Waits until a batch of nodes may be out of service, and marks them so."""
+
+from typing import Annotated
+
+from ..plugin_utils.cluster import heartbeat, turns
+from ..plugin_utils.run.action import ControllerAction, Plans, Result
+
+
+class ActionModule(ControllerAction):
+    def act(self, plans: Plans, max_unavailable: Annotated[int, "How many may be, in all runs together."]) -> Result:
+        batch = {plan["node"]: plan["record"] for plan in plans if plan["service"]["taint"]}
+        if batch:
+            with self.cluster() as api:
+                turns.take(api, heartbeat.run_id(), batch, max_unavailable, self.settings["gpu_turn_timeout"])
+        return {"changed": bool(batch)}

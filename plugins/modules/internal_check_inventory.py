@@ -1,0 +1,32 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# `make docs` writes this file from the action plugin of the same name.
+
+DOCUMENTATION = r"""
+module: internal_check_inventory
+short_description: Check inventory (internal)
+description:
+- Refuses a run that would match no host.
+author: gpufleet.k8s maintainers (!UNKNOWN)
+options:
+  job:
+    description: The playbook that runs the fleet, if it is one of those.
+    type: str
+    choices:
+    - ''
+    - status
+    - switch_class
+    - upgrade_driver
+    - maintenance
+    - remove_node
+    - reset
+    default: ''
+  any_group:
+    description: Whether hosts outside the cluster's groups will do.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+# It is internal. For its uses, search roles/ and playbooks/ for its name.
+"""

@@ -1,0 +1,24 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# `make docs` writes this file from the action plugin of the same name.
+
+DOCUMENTATION = r"""
+module: internal_prebuild
+short_description: Prebuild (internal)
+description:
+- Builds the driver's modules before the present driver is touched.
+author: gpufleet.k8s maintainers (!UNKNOWN)
+options:
+  plan:
+    description: The plan of the role nvidia_driver.
+    type: dict
+    required: true
+  setup:
+    description: What holds for all package work on the host.
+    type: dict
+    required: true
+"""
+
+EXAMPLES = r"""
+# It is internal. For its uses, search roles/ and playbooks/ for its name.
+"""

@@ -1,0 +1,20 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# `make docs` writes this file from the action plugin of the same name.
+
+DOCUMENTATION = r"""
+module: internal_record_scheduler
+short_description: Record scheduler (internal)
+description:
+- Records the scheduler's flag and mounts where kubeadm upgrade finds them.
+author: gpufleet.k8s maintainers (!UNKNOWN)
+options:
+  plan:
+    description: The plan of the role scheduler_policy.
+    type: dict
+    required: true
+"""
+
+EXAMPLES = r"""
+# It is internal. For its uses, search roles/ and playbooks/ for its name.
+"""

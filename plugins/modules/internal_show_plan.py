@@ -1,0 +1,20 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# `make docs` writes this file from the action plugin of the same name.
+
+DOCUMENTATION = r"""
+module: internal_show_plan
+short_description: Show plan (internal)
+description:
+- Prints the plan, or else every refusal of every host.
+author: gpufleet.k8s maintainers (!UNKNOWN)
+options:
+  fleet:
+    description: The plan of the whole run.
+    type: dict
+    required: true
+"""
+
+EXAMPLES = r"""
+# It is internal. For its uses, search roles/ and playbooks/ for its name.
+"""

@@ -1,0 +1,1 @@
+"""Sets the proof's CUDA program its sum, and judges the answer."""

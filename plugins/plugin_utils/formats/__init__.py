@@ -1,0 +1,1 @@
+"""Edits of JSON, YAML and TOML that keep the rest of the text."""

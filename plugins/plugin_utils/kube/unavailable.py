@@ -1,0 +1,26 @@
+"""Which nodes are out of service, and so count against gpu_max_unavailable."""
+
+from collections.abc import Mapping
+
+from ..model.errors import FleetError
+from ..model.values import Data
+from . import leases, marks
+from .manifests import Fetch
+
+
+def out_of_service(nodes: Mapping[str, Data]) -> dict[str, Data]:
+    return {name: record for name, node in nodes.items() if (record := marks.out_of_service(node))}
+
+
+def has_run(record: Data, fetch: Fetch) -> bool:
+    """Say whether a run may be about to bring the node back."""
+    return not record["maintenance"] and fetch(leases.of_run(record["run"])) is not None
+
+
+def no_room(out: dict[str, Data], allowed: int) -> FleetError:
+    reasons = {name: record["reason"].partition("\n")[0] for name, record in out.items()}
+    listed = ", ".join(f"{name} ({reason})" for name, reason in reasons.items())
+    return FleetError(
+        f"gpu_max_unavailable is {allowed}, which leaves no room beside {listed}.",
+        "Bring them back first, or raise gpu_max_unavailable.",
+    )

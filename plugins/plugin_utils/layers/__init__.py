@@ -1,0 +1,1 @@
+"""Each role's logic, in a folder of its name."""

@@ -1,0 +1,1 @@
+"""The logic of the role container_toolkit."""

@@ -1,0 +1,1 @@
+"""The logic of the role device_plugin."""

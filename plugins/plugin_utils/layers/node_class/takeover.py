@@ -1,0 +1,91 @@
+"""Plans taking a node over from a device plugin that is not ours."""
+
+import json
+import re
+
+from ... import classes
+from ...classes.base import NodeClass, NodeContext, Plugin
+from ...classes.makers import NVIDIA, Maker
+from ...kube import manifests, marks, nodes
+from ...kube.marks import PLUGIN_LABEL
+from ...model.layer import Disturbs
+from ...model.roles import NodeLayer
+from ...model.values import Data, dig
+from ..common.draft import Draft
+from ..device_plugin import node_context
+from .planner import labels_of
+
+
+def is_gpu_plugin(pod: Data, maker: Maker = NVIDIA) -> bool:
+    spec, pattern = pod["spec"], re.compile(maker.plugin_image)
+    paths = [dig(volume, "hostPath", "path", default="") for volume in spec.get("volumes", [])]
+    images = [container["image"] for container in spec["containers"]]
+    return any("device-plugins" in path for path in paths) and any(map(pattern.search, images))
+
+
+def is_foreign_plugin(daemon_set: Data, maker: Maker = NVIDIA) -> bool:
+    ours = dig(daemon_set, "metadata", "labels", PLUGIN_LABEL) is not None
+    pod = daemon_set["spec"]["template"]
+    return not ours and (is_gpu_plugin(pod, maker) or _holds_cards_otherwise(pod, maker))
+
+
+def _holds_cards_otherwise(pod: Data, maker: Maker) -> bool:
+    commands = (" ".join([*each.get("command", []), *each.get("args", [])]) for each in pod["spec"]["containers"])
+    return bool(maker.other_holders) and any(re.search(maker.other_holders, each) for each in commands)
+
+
+def plan(draft: Draft, node_class: NodeClass, context: NodeContext, wanted: Plugin) -> None:
+    if "device_plugin" not in draft.wanted and "node_class" not in draft.wanted:
+        return
+    labels = {"kubernetes.io/os": "linux", **context.labels, **labels_of(draft.host, node_class, wanted)}
+    # Until the node has its class, a run may have been cut off while the other plugin was still stopping.
+    resumed = marks.TAKEN_LABEL in labels and not marks.class_of(draft.node)
+    if resumed:
+        del labels[marks.TAKEN_LABEL]
+    layer = draft.node_class
+    for daemon_set in draft.snapshot.daemon_sets if draft.snapshot else []:
+        pod = daemon_set["spec"]["template"]["spec"]
+        if is_foreign_plugin(daemon_set, node_class.maker) and nodes.selects(pod, labels):
+            allowed = (draft.host.settings["gpu_takeover"] or resumed) and "node_class" in draft.wanted
+            # Such a one's pods are in no resource's count.
+            unseen = _holds_cards_otherwise(daemon_set["spec"]["template"], node_class.maker)
+            _take(layer, daemon_set, allowed, Disturbs.PODS if unseen else _disturbs(draft, node_class, context))
+
+
+def _disturbs(draft: Draft, node_class: NodeClass, context: NodeContext) -> Disturbs:
+    """Running pods keep their cards, and go on being counted, where our plugin offers just what the other did."""
+    offered = classes.in_use_on(draft.node, node_class, context.fetch)
+    if not offered:
+        return Disturbs.SERVICE
+    same = offered == node_context.resources(draft.host, node_class)
+    return Disturbs.SERVICE if same and not node_class.pods_need_plugin else Disturbs.PODS
+
+
+def _take(layer: NodeLayer, daemon_set: Data, allowed: bool, disturbs: Disturbs) -> None:
+    name, metadata = nodes.title(daemon_set), daemon_set["metadata"]
+    release = dig(metadata, "annotations", "meta.helm.sh/release-name")
+    operators = [f"{owner['kind']} {owner['name']}" for owner in metadata.get("ownerReferences", [])]
+    owners = ", ".join([f"Helm release {release}"] * bool(release) + operators) or "applied by hand"
+    found = f"The DaemonSet {name} ({owners}) runs another GPU plugin on this node, and two would fight over its cards."
+    if operators:
+        layer.refuse(
+            found,
+            "Have its operator keep it off the node. For the GPU Operator, label the node "
+            "nvidia.com/gpu.deploy.device-plugin=false.",
+        )
+    elif not allowed:
+        layer.refuse(found, "Run site.yml with gpu_takeover=true to have it kept off this node, or remove it.")
+    else:
+        paths = [*layer.data.get("foreign", []), manifests.daemon_set_path(daemon_set)]
+        layer.add(
+            "takeover",
+            f"keep {name} ({owners}) off this node, in place of which ours runs",
+            disturbs,
+            data={"foreign": paths},
+        )
+        layer.notes.append(
+            f"{name} gets the update strategy OnDelete and the node affinity "
+            f"{json.dumps(manifests.without_label(marks.TAKEN_LABEL))}. Add that to its "
+            f"{'values' if release else 'manifest'}, or remove it once every node is taken over: applied anew, it "
+            "could come back."
+        )

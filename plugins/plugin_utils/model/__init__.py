@@ -1,0 +1,1 @@
+"""The types of settings, facts and plans; errors; the pins."""

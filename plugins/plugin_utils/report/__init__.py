@@ -1,0 +1,1 @@
+"""Plan, result, status and mirror list, as text, JSON and HTML."""

@@ -1,0 +1,1 @@
+"""What mirror_list.yml shows."""

@@ -1,0 +1,1 @@
+"""What status.yml shows."""

@@ -1,0 +1,119 @@
+"""Builds one node's entry in the status."""
+
+import contextlib
+
+from ... import classes
+from ...classes.makers import Maker
+from ...kube import marks
+from ...layers.common.host import Host
+from ...layers.container_runtime import choice as runtime_choice
+from ...model import pins
+from ...model.errors import FleetError
+from ...model.plan import HostPlan
+from ...model.values import Data, dig
+from . import allocations, diagnosis
+from .cluster import Cluster
+from .shape import NodeStatus, State
+
+
+def _reboot_pending(host: Host) -> str | None:
+    driver, running = host.facts["driver"], host.facts["system"]["kernel"]
+    if driver["loaded"] and driver["library"] not in ("", driver["loaded"]):
+        return f"driver {driver['library']} is installed, and {driver['loaded']} is loaded"
+    return f"kernel {driver['next_boot']} boots next" if driver["next_boot"] != running else None
+
+
+def _of_host(host: Host, maker: Maker) -> NodeStatus:
+    driver = host.facts["driver"]
+    memory = {gpu["bus_id"].lower()[-10:]: gpu["memory_mib"] for gpu in driver["smi"]["gpus"]}
+    versions = {"loaded": driver["loaded"], "on_disk": driver["on_disk"], "library": driver["library"]}
+    found: NodeStatus = {
+        "cards": [
+            {"address": card["address"], "model": card["model"], "memory_mib": memory.get(card["address"][-10:])}
+            for card in maker.cards(host.facts, host.left_out)
+        ],
+        "kernel": host.facts["system"]["kernel"],
+        "driver": {key: version or None for key, version in versions.items()},
+        "reboot_pending": _reboot_pending(host),
+    }
+    with contextlib.suppress(FleetError):
+        name = runtime_choice.choose(host, None)
+        if version := runtime_choice.version_of(host, name):
+            found["runtime"] = f"{name} {version}"
+    return found
+
+
+def _drift(plan: HostPlan | None) -> list[str]:
+    """The last steps, which wait for the node and prove it, are no changes."""
+    if plan is None:
+        return []
+    changes = [step["text"] for step in plan["steps"][: len(plan["steps"]) - len(plan["verify"]["steps"])]]
+    lost_at_boot = filter(None, [plan["nvidia_driver"].get("lost_at_boot")])
+    return [*dict.fromkeys(text.partition("\n")[0] for text in plan["refusals"]), *changes, *lost_at_boot]
+
+
+def _unplanned_loss(host: Host | None) -> list[str]:
+    """No driver is planned for a node without a class, but it loses its cards at the next boot all the same."""
+    if not host or host.node_class or not (driver := host.facts["driver"])["loaded"] or driver["root"]:
+        return []
+    lost = not driver["kernels"][driver["next_boot"]]["module"]
+    return [f"The next boot is into kernel {driver['next_boot']}, which has no module of the driver."] * lost
+
+
+def _warnings(host: Host | None, plan: HostPlan | None, drift: list[str]) -> list[str]:
+    ended = pins.ended("driver", host.facts["driver"]["loaded"]) if host else ""
+    return [text for text in (ended, *(plan["notes"] if plan else [])) if text and text not in drift]
+
+
+def _unfinished_drain(name: str, node: Data, cluster: Cluster) -> str:
+    if pods := cluster.undrained(name):
+        return f"it still runs {', '.join(pods)}"
+    return "" if dig(node, "spec", "unschedulable") else "it is not cordoned"
+
+
+def build(
+    name: str, host: Host | None, plan: HostPlan | None, cluster: Cluster | None, unread: str | None
+) -> NodeStatus:
+    """`unread` says why the host or the cluster could not be read."""
+    node = cluster.snapshot.nodes.get(name) if cluster else None
+    label, listed = marks.class_of(node), host.settings["gpu_class"] if host else None
+    expected = plan["verify"].get("resources", {}) if plan and label in ("", listed) else {}
+    has = classes.offered(node, cluster.snapshot.fetch) if cluster else {}
+    known = diagnosis.gpu_resources(has, classes.named(label or listed))
+    offered = [key for key, count in known.items() if count]
+    has_gpus = bool(label or listed or known or (cluster and cluster.plugin_pods(name)))
+    case = diagnosis.Case(name, host, cluster, classes.named(label), has_gpus, expected)
+    fault = diagnosis.first_fault(case)
+    drift, out = _drift(plan) + _unplanned_loss(host), dig(marks.out_of_service(node), "reason")
+    if node and not out and marks.is_unproven(node):
+        out = "unproven; run site.yml to finish"
+    unfinished = _unfinished_drain(name, node, cluster) if node and cluster and marks.in_maintenance(node) else ""
+    if unfinished:
+        out = f"{out}, but {unfinished}. Do not power it off; run maintenance.yml again"
+    in_maintenance = marks.in_maintenance(node) and not unfinished
+    state: State = "broken" if fault else "unknown" if unread else "drift" if drift or out else "ok"
+    of_host = _of_host(host, case.maker) if host else NodeStatus()
+    return {
+        "name": name,
+        "host": host.name if host else None,
+        "state": "maintenance" if in_maintenance else state,
+        "cards": [],
+        "kernel": dig(node, "status", "nodeInfo", "kernelVersion"),
+        "driver": dict.fromkeys(("loaded", "on_disk", "library")),
+        "runtime": dig(node, "status", "nodeInfo", "containerRuntimeVersion", default="").replace("://", " ") or None,
+        "reboot_pending": None,
+        **of_host,
+        "class": label or None,
+        "inventory_class": listed,
+        "resources": {
+            key: {"expected": expected.get(key), "allocatable": has.get(key, 0) if node else None}
+            for key in dict.fromkeys([*expected, *offered])
+        },
+        "cordoned": bool(dig(node, "spec", "unschedulable")),
+        "out_of_service": out,
+        "fault": fault,
+        "drift": drift,
+        "warnings": _warnings(host, plan, drift),
+        "unread": unread,
+        "allocations": allocations.of(node, cluster.users(name), cluster.snapshot.fetch) if node and cluster else [],
+    }

@@ -1,0 +1,29 @@
+"""The day-2 playbooks. Each says what it makes of a host's settings, and plans that host."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ...layers.common.draft import Draft
+from ...layers.common.host import Host
+from ...layers.common.target import Target
+from ...model.plan import JobName
+from ...model.roles import Role
+from . import maintenance, removal, switch_class, upgrade_driver
+
+
+@dataclass(frozen=True)
+class Job:
+    adapt: Callable[[Host, Target], Host]
+    layers: tuple[Role, ...]
+    fill: Callable[[Draft], None]
+    canary: bool = False  # one node goes first, alone
+    reaches_schedulers: bool = False  # also those of the control planes that --limit leaves out
+
+
+ALL: dict[JobName, Job] = {
+    "switch_class": Job(switch_class.adapt, switch_class.LAYERS, switch_class.fill, reaches_schedulers=True),
+    "upgrade_driver": Job(upgrade_driver.adapt, upgrade_driver.LAYERS, upgrade_driver.fill, canary=True),
+    "maintenance": Job(maintenance.adapt, maintenance.LAYERS, maintenance.fill, canary=True),
+    "remove_node": Job(removal.adapt, removal.LAYERS, removal.remove_node, reaches_schedulers=True),
+    "reset": Job(removal.adapt, removal.LAYERS, removal.reset, reaches_schedulers=True),
+}

@@ -1,0 +1,31 @@
+"""upgrade_driver.yml: the driver's layer alone."""
+
+from ...layers.common.draft import Draft
+from ...layers.nvidia_driver import planner as driver
+from ...model.errors import FleetError
+from ...model.roles import Role
+from .. import rollback
+from . import same_class
+
+LAYERS: tuple[Role, ...] = ("nvidia_driver", "verify")
+
+adapt = same_class.adapt
+
+
+def fill(draft: Draft) -> None:
+    host, layer = draft.host, draft.nvidia_driver
+    if host.node_class is None:
+        if host.cards:
+            draft.job.notes.append("The host is no node of a class, so it is left alone.")
+        return
+    if not host.maker.needs("nvidia_driver"):
+        draft.job.notes.append(f"The node's cards are {host.maker.name}'s, so it is left alone.")
+        return
+    same_class.require_node(draft)
+    if not host.settings["gpu_driver_version"] or host.settings["gpu_driver_state"] == "absent":
+        raise FleetError("No driver is named.", "Set gpu_driver_version, and leave gpu_driver_state unset.")
+    draft.run(draft.nvidia_driver, driver.plan)
+    same_class.prove(draft, disturbed=bool(layer.steps))
+    new = host.settings["gpu_driver_version"]
+    draft.record["reason"] = f"getting driver {new}; run upgrade_driver.yml again to finish"
+    rollback.prepare(draft)

@@ -1,0 +1,53 @@
+"""Puts the hosts that have work in the order in which the plays take them."""
+
+from ..kube import marks, unavailable
+from ..layers.common.host import Host
+from ..layers.common.target import Target
+from ..model.plan import FleetPlan, HostPlan
+from ..model.values import Data, dig
+
+
+def stages(
+    hosts: list[Host], plans: dict[str, HostPlan], target: Target | None, canary: bool
+) -> tuple[FleetPlan, list[str]]:
+    """Return the hosts of each stage with the sizes of the batches, and the refusals."""
+    busy = [
+        host for host in hosts if len(plans[host.name]["steps"]) > len(plans[host.name]["scheduler_policy"]["steps"])
+    ]
+    # A cluster that lacks its pod network serves nothing, and new nodes can't be proven until it has one.
+    serving = [h for h in busy if plans[h.name]["serving"] and "network" not in plans[h.name]["kubeadm"]["steps"]]
+    size = allowed = min((host.settings["gpu_max_unavailable"] for host in serving), default=1)
+    refusals = []
+    if target and target.snapshot:
+        nodes, fetch = target.snapshot.nodes, target.snapshot.fetch
+        out = unavailable.out_of_service(nodes)
+        # Those that an earlier run left out of service go first, so that no further node joins them.
+        serving.sort(key=lambda host: not (host.node_name in out or marks.is_unproven(nodes[host.node_name])))
+        returning = {host.node_name for host in serving if _returns(plans[host.name], nodes[host.node_name])}
+        staying = {
+            name: each for name, each in out.items() if name not in returning and not unavailable.has_run(each, fetch)
+        }
+        leaving = [
+            host
+            for host in serving
+            if plans[host.name]["service"]["taint"]
+            and host.node_name not in out
+            and not dig(nodes[host.node_name], "spec", "unschedulable")
+        ]
+        kept_out = [host for host in leaving if plans[host.name]["record"].get("maintenance")]
+        size = allowed - len(staying)
+        if leaving and size < max(len(kept_out), 1):
+            planned = {host.node_name: {"reason": "in this run"} for host in kept_out}
+            refusals.append(str(unavailable.no_room({**staying, **planned}, allowed)))
+    taking_turns = dict.fromkeys(host.name for host in serving)
+    return {
+        "new": [host.name for host in busy if host.name not in taking_turns],
+        "serving": list(taking_turns),
+        "max_unavailable": allowed,
+        "batches": [1] * canary + [max(size, 1)],
+    }, refusals
+
+
+def _returns(plan: HostPlan, node: Data) -> bool:
+    kept_out = plan["record"].get("maintenance") or marks.in_maintenance(node)
+    return not kept_out or bool(plan["job"].get("ends_maintenance"))

@@ -1,0 +1,1 @@
+"""The checks of `make lint` that are particular to this collection."""
