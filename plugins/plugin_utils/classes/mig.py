@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from ..model import cards as card_kinds
 from ..model.errors import FleetError
 from ..model.facts import Card, Gpu
 from ..model.settings import SettingName, Settings
@@ -68,9 +69,9 @@ def _at_boot(settings: Settings, cards: list[Card]) -> list[Command]:
 
 
 def _changes(settings: Settings, cards: list[Card], gpus: list[Gpu]) -> list[Command]:
-    listed, commands = {gpu["bus_id"].lower()[-12:]: gpu for gpu in gpus}, []
+    commands = []
     for card, names in zip(cards, _layouts(settings, len(cards)), strict=True):
-        gpu = listed.get(card["address"][-12:])
+        gpu = card_kinds.listed_as(card["address"], gpus)
         if gpu and not gpu["has_mig"]:
             raise mig_profiles.no_mig(card)
         if not gpu or not sorted(names) == sorted(gpu.get("instances", [])) == sorted(gpu.get("devices", [])):

@@ -145,8 +145,8 @@ def _in_flow(
     text: str, node: Node, members: list[tuple[int, Node]], key: str | int, value: Any
 ) -> tuple[int, int, str]:
     index, label = _index(node, key), "" if isinstance(key, int) else f"{json.dumps(key)}: "
-    if not members:
-        return node.start + 1, node.start + 1, label + json.dumps(value)
+    if not members:  # only the root is ever added to while it is empty
+        return node.start, node.end, json.dumps({key: value}, indent=4)
     start, old = members[min(index, len(members) - 1)]
     indent = _before(text, start)
     if indent.strip():

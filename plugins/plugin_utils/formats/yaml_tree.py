@@ -3,6 +3,7 @@
 PyYAML reads YAML 1.1, as Kubernetes and Volcano do, so `on` and `yes` mean here what they mean there.
 """
 
+import json
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -35,9 +36,8 @@ class Node:
 def load(text: str, name: str) -> tuple[Data, Node]:
     """Parse a text that holds one mapping, or nothing. No message quotes a value."""
     if re.match(r'\s*\{\s*"', text):
-        # Kubernetes takes this for JSON, which has no comments and, unlike YAML, escapes emoji in two halves.
-        json_text.load(text, name)
-        text = re.sub(r"\\u[dD][89a-fA-F]", r"\\u00", text)
+        # Kubernetes takes this for JSON, not all of which is YAML.
+        return json_text.load(text, name), _json_tree(text)
     try:
         root = _tree(text, name)
         data = next(yaml.load_all(text, _LOADER), None)
@@ -55,6 +55,20 @@ def load(text: str, name: str) -> tuple[Data, Node]:
     if data is not None and not isinstance(data, dict):
         raise FleetError(f"{name} does not hold a YAML mapping (at {place(text, root.start)}).", MEND)
     return data or {}, root
+
+
+def _json_tree(text: str) -> Node:
+    """The text is valid, so its tokens are all that it takes."""
+    opened = [Node(0, 0)]
+    for token in re.finditer(rf"{json_text.STRING}|[][{{}}]|[^][{{}},:\s]+", text):
+        if token[0] in ("}", "]"):
+            opened.pop().end = token.end()
+            continue
+        kind = {"{": "mapping", "[": "list"}.get(token[0], "scalar")
+        node = Node(*token.span(), kind, flow=kind != "scalar", text=json.loads(token[0]) if token[0][0] == '"' else "")
+        opened[-1].children.append(node)
+        opened += [node] * node.flow
+    return opened[0].children[0]
 
 
 def _tree(text: str, name: str) -> Node:

@@ -12,7 +12,7 @@
   changed_when: true
   when: __gpu_driver.steps | intersect(['install', 'load', 'reboot', 'unload', 'fabric']) | length > 0
 
-- name: Retire the persistence daemon
+- name: Remove the persistence daemon
   ansible.builtin.include_tasks: remove_units.yml
   when: "'remove_persistence' in __gpu_driver.steps"
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from ...formats import json_text
 from ...formats.merging import MEND, Merge, text_of, within_limit
+from ...formats.yaml_text import Document
 from ...model.errors import FleetError
 from ...model.facts import UserFile
 from ...model.values import Data
@@ -76,8 +77,11 @@ def merge(file: UserFile, path: str, wanted: Wanted, flags: list[str]) -> Merge:
         # On a reload the file's runtimes replace those of the flags, and Docker 20.10 checks the file by itself.
         edits |= {("runtimes", name): entry for name, entry in by_flag.items() if name not in in_file}
 
-    for key, value in edits.items():
-        text = json_text.with_value(text, key, value)
+    if edits:
+        document = Document({"text": text}, path)
+        for key, value in edits.items():
+            document.set(key, value)
+        text = document.text
     # What only a flag adds is gone after any reload, if the file has runtimes too.
     names = (
         runtimes if edits or "runtimes" not in config else [name for name in runtimes if name in (*in_file, "nvidia")]

@@ -1,4 +1,4 @@
-"""Plans what a class runs in the cluster: its plugin, and its extender or Volcano."""
+"""Plans what a class runs in the cluster: its plugin, and its extender or scheduler."""
 
 from ... import classes
 from ...classes import workloads

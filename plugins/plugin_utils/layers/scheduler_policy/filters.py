@@ -61,7 +61,7 @@ def volcano_config(text: Any, volcano_version: Any = None, mode: Any = "share") 
     def merge() -> Merge:
         name = "volcano-scheduler.conf"
         return volcano.merge(
-            text_of(as_file(text), name), name, _version("gpu_volcano_version", volcano_version), plain(mode)
+            text_of(as_file(text), name), name, _version("volcano_version", volcano_version), plain(mode)
         )
 
     return filtered("volcano_config", merge)

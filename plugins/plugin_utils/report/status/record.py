@@ -7,8 +7,10 @@ from ...classes.makers import Maker
 from ...kube import marks
 from ...layers.common.host import Host
 from ...layers.container_runtime import choice as runtime_choice
+from ...model import cards as card_kinds
 from ...model import pins
 from ...model.errors import FleetError
+from ...model.facts import Card, Gpu
 from ...model.plan import HostPlan
 from ...model.values import Data, dig
 from . import allocations, diagnosis
@@ -23,13 +25,18 @@ def _reboot_pending(host: Host) -> str | None:
     return f"kernel {driver['next_boot']} boots next" if driver["next_boot"] != running else None
 
 
+def _memory_mib(card: Card, gpus: list[Gpu]) -> int | None:
+    gpu = card_kinds.listed_as(card["address"], gpus)
+    return gpu["memory_mib"] if gpu else None
+
+
 def _of_host(host: Host, maker: Maker) -> NodeStatus:
     driver = host.facts["driver"]
-    memory = {gpu["bus_id"].lower()[-10:]: gpu["memory_mib"] for gpu in driver["smi"]["gpus"]}
+
     versions = {"loaded": driver["loaded"], "on_disk": driver["on_disk"], "library": driver["library"]}
     found: NodeStatus = {
         "cards": [
-            {"address": card["address"], "model": card["model"], "memory_mib": memory.get(card["address"][-10:])}
+            {"address": card["address"], "model": card["model"], "memory_mib": _memory_mib(card, driver["smi"]["gpus"])}
             for card in maker.cards(host.facts, host.left_out)
         ],
         "kernel": host.facts["system"]["kernel"],

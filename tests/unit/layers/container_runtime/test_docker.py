@@ -110,3 +110,14 @@ def test_runtime_from_a_flag_is_repeated_so_that_it_outlives_the_reload():
 def test_default_by_flag_is_refused():
     with pytest.raises(FleetError, match=r"--default-runtime=runc.*\nRemove that flag"):
         merge("", ["--default-runtime", "runc"])
+
+
+@pytest.mark.parametrize(
+    "text", ['{"a": "\x7f\x85"}', '{"a"\n:\n1}', '{"' + "k" * 2000 + '": 1}'], ids=["control", "colon", "key"]
+)
+def test_json_that_is_no_yaml_is_merged(text):
+    assert json.loads(merge(text).text) == json.loads(text) | OURS
+
+
+def test_a_new_file_is_indented():
+    assert merge("").text == json.dumps(OURS, indent=4) + "\n"
