@@ -12,7 +12,7 @@ license:
 repository: https://git.example.com/gpufleet/k8s
 tags: [infrastructure, linux, kubernetes, gpu, nvidia, amd, intel]
 dependencies:
-  kubernetes.core: ">=3.0.0"
+  kubernetes.core: ">=3.0.0,<7.0.0"  # we call its client, which is no public interface, so no major that we have not run
 build_ignore:
   - .*
   - "*.tar.gz"

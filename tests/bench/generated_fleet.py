@@ -7,7 +7,7 @@ import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
-from tests.unit.builders import CONVERGED_CONFIG, certificate, changed
+from tests.unit.hosts import CONVERGED_CONFIG, certificate, changed
 from tests.unit.sharing import converged, sharing
 
 CLASSES = ("exclusive", "time_slicing", "mps")

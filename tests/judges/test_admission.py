@@ -19,7 +19,8 @@ from lab.standins.cluster import old_types
 from tests.judges import api_server
 from tests.judges.test_kube_scheduler import program
 from tests.unit import pod_shapes
-from tests.unit.builders import cluster, serving, settings_of
+from tests.unit.clusters import cluster
+from tests.unit.hosts import serving, settings_of
 
 PODS = "/api/v1/namespaces/default/pods"
 VARIABLE = "NVIDIA_VISIBLE_DEVICES"

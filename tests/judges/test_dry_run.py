@@ -11,7 +11,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.preflight impo
 from lab import layout
 from tests.judges import api_server
 from tests.judges.test_kube_scheduler import program
-from tests.unit.builders import plan
+from tests.unit.clusters import plan
 from tests.unit.sharing import fresh, sharing
 
 NAMESPACE = "/api/v1/namespaces/kube-system"

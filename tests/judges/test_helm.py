@@ -8,7 +8,7 @@ from lab import conda, layout, programs
 from lab.system import write
 from tests.judges import api_server
 from tests.judges.test_kube_scheduler import program
-from tests.unit.builders import settings_of
+from tests.unit.hosts import settings_of
 
 TEMPLATE = """
 apiVersion: v1

@@ -11,7 +11,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.mirror_list im
 
 from lab import layout, programs
 from lab.system import run
-from tests.unit.builders import bare
+from tests.unit.hosts import bare
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="THE REAL KUBEADM NEEDS x86-64")
 OWN = {"dns": {"imageRepository": "m/dns", "imageTag": "v9"}, "etcd": {"local": {"imageTag": "3.5.16-0"}}}

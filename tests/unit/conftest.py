@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from tests.unit.builders import daemon_set, node, plugin_pod
 from tests.unit.cluster.fake_api import DAEMON_SET, NODE, FakeApi
+from tests.unit.clusters import daemon_set, node, plugin_pod
 from tests.unit.module_utils.fake_root import FakeRoot
 
 

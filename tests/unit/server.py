@@ -10,7 +10,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.common.host im
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.container_toolkit import planner as toolkit
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.facts import Facts, Secrets
 
-from tests.unit import builders
+from tests.unit import hosts as host_builders
 from tests.unit.module_utils.fake_root import FakeRoot
 
 DEBIAN_12 = 'PRETTY_NAME="Debian GNU/Linux 12 (bookworm)"\nID=debian\nVERSION_ID="12"\n'
@@ -20,7 +20,7 @@ NVIDIA_RUNTIME = "/usr/bin/nvidia-container-runtime"
 class Server(Machine):
     """`commands` has the output of each command line by its start, or its whole Result. Any other is not installed."""
 
-    def __init__(self, folder, os_release=DEBIAN_12, kernel=builders.KERNEL, machine="x86_64"):
+    def __init__(self, folder, os_release=DEBIAN_12, kernel=host_builders.KERNEL, machine="x86_64"):
         self.disk = FakeRoot(folder.resolve())
         super().__init__(str(self.disk.root))
         self.kernel, self.machine = kernel, machine
@@ -66,20 +66,20 @@ class Server(Machine):
         }
         return self.write({f"/lib/modules/{self.kernel}/build/Makefile": ""})
 
-    def with_toolkit(self, version="1.20.0", config=builders.ISOLATING):
+    def with_toolkit(self, version="1.20.0", config=host_builders.ISOLATING):
         self.commands |= {"nvidia-container-cli --version": f"cli-version: {version}\n", "nvidia-container-runtime": ""}
         self.packages |= dict.fromkeys(toolkit.PACKAGES, f"{version}-1")
         return self.write({toolkit.CONFIG: config})
 
     def with_containerd(
-        self, config=builders.CONVERGED_CONFIG, version="1.7.24", default="nvidia", systemd=True, **more
+        self, config=host_builders.CONVERGED_CONFIG, version="1.7.24", default="nvidia", systemd=True, **more
     ):
         """`more` has the program of each runtime that it has loaded, beside runc."""
         programs = {"runc": "", **(more or ({"nvidia": NVIDIA_RUNTIME} if default == "nvidia" else {}))}
         self.loaded = {"default": default, "systemd_cgroup": dict.fromkeys(programs, systemd), "programs": programs}
         self.commands["containerd --version"] = f"containerd containerd.io v{version} 0\n"
         self.units["containerd"] = {}
-        return self.write({builders.CONFIG: config, "/etc/cni/net.d/10.conflist": ""})
+        return self.write({host_builders.CONFIG: config, "/etc/cni/net.d/10.conflist": ""})
 
     def with_kubelet(self, command="", files=None, kubeconfig="/etc/kubernetes/kubelet.conf", unit=True):
         command = command or f"/usr/bin/kubelet --kubeconfig={kubeconfig} --config=/var/lib/kubelet/config.yaml"
@@ -90,7 +90,7 @@ class Server(Machine):
         self.write({"/proc/77/status": "Uid:\t0\t0\t0\t0\n"})
         self.disk.path("/proc/77/exe").symlink_to(command.split()[0])
         self.write({"/var/lib/kubelet/config.yaml": "cgroupDriver: systemd\n", "/proc/sys/net/ipv4/ip_forward": "1"})
-        self.write({f"{folder}/ca.pem": builders.certificate("kubernetes")})
+        self.write({f"{folder}/ca.pem": host_builders.certificate("kubernetes")})
         return self.write({kubeconfig: "server: https://192.0.2.1\ncertificate-authority: ca.pem\n", **(files or {})})
 
     def which(self, program):
@@ -128,9 +128,9 @@ class Server(Machine):
             secrets = everything.secrets(self, facts, {})
         return Host(
             "gpu1",
-            builders.settings_of(**variables),
-            builders.typed(facts, Facts),
-            builders.typed(secrets, Secrets),
+            host_builders.settings_of(**variables),
+            host_builders.typed(facts, Facts),
+            host_builders.typed(secrets, Secrets),
             control_plane,
             worker,
         )

@@ -6,21 +6,8 @@ from dataclasses import replace
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster.objects import path_of
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import marks
 
-from tests.unit.builders import (
-    RUNTIME_CLASS,
-    T4,
-    card,
-    changed,
-    cluster,
-    deployed,
-    gpu,
-    node,
-    plan,
-    plugin_pod,
-    proven_with,
-    serving,
-    working_driver,
-)
+from tests.unit.clusters import RUNTIME_CLASS, cluster, deployed, node, plan, plugin_pod, proven_with
+from tests.unit.hosts import T4, card, changed, gpu, serving, working_driver
 
 OWN_VOLCANO = {"gpu_volcano_plugin_image": "registry.example/volcano_plugin:1"}
 IMAGES = {"gpu_manager_plugin_image": "registry.example/manager_plugin:1"}

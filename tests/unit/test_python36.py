@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from lab import conda
-from tests.unit.builders import CONFIG, T4
+from tests.unit.hosts import CONFIG, T4
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 

@@ -11,7 +11,8 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.status import 
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.status.cluster import Cluster
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import fleet
 
-from tests.unit.builders import DRIVER, WORKING_TOOLKIT, assert_refused, cluster, node, serving
+from tests.unit.clusters import assert_refused, cluster, node
+from tests.unit.hosts import DRIVER, WORKING_TOOLKIT, serving
 from tests.unit.module_utils.fake_root import FakeRoot
 
 # As release 0.1.0 wrote them, but for the cards, which came later.

@@ -10,7 +10,7 @@ from pathlib import Path
 from .errors import FleetError
 
 _REQUIREMENTS = Path(__file__).resolve().parents[3] / "requirements.txt"
-_COLLECTION = "kubernetes.core"
+_COLLECTION, _VERSIONS = "kubernetes.core", ">=3.0.0,<7.0.0"  # as in galaxy.yml, which is not installed
 
 
 def _unmet() -> dict[str, str]:
@@ -42,7 +42,12 @@ def require(cluster: bool) -> None:
     if libraries:
         missing[" and ".join(libraries) + " in Ansible's Python"] = [sys.executable, "-m", "pip", "install", *libraries]
     if cluster and not _has_collection():
-        missing[f"the collection {_COLLECTION}"] = ["ansible-galaxy", "collection", "install", _COLLECTION]
+        missing[f"the collection {_COLLECTION}"] = [
+            "ansible-galaxy",
+            "collection",
+            "install",
+            f"{_COLLECTION}:{_VERSIONS}",
+        ]
     if missing:
         raise FleetError(
             f"The controller lacks {', and '.join(missing)}.", f"Run: {' && '.join(map(shlex.join, missing.values()))}"

@@ -9,7 +9,7 @@ from unittest import mock
 
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import api as client
 
-from tests.unit.builders import typed
+from tests.unit.hosts import typed
 from tools.collection import PLUGINS
 
 # As a run with no cluster, or with AWX's credential, is planned.

@@ -3,16 +3,8 @@
 import pytest
 
 from tests.unit.action.task import Task
-from tests.unit.builders import (
-    DRIVER,
-    KERNEL,
-    bare,
-    cuda_init,
-    dkms,
-    gpu,
-    plan,
-    serving,
-)
+from tests.unit.clusters import plan
+from tests.unit.hosts import DRIVER, KERNEL, bare, cuda_init, dkms, gpu, serving
 
 
 @pytest.mark.parametrize(

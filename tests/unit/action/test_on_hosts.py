@@ -7,20 +7,8 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.common.parcel 
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import fleet
 
 from tests.unit.action.task import Task
-from tests.unit.builders import (
-    A100,
-    WORKING_TOOLKIT,
-    bare,
-    cluster,
-    docker,
-    gpu,
-    host_plan,
-    node,
-    plan,
-    serving,
-    standalone,
-    working_driver,
-)
+from tests.unit.clusters import cluster, host_plan, node, plan
+from tests.unit.hosts import A100, WORKING_TOOLKIT, bare, docker, gpu, serving, standalone, working_driver
 from tests.unit.sharing import sharing
 
 NEW = {"gpu_driver_version": "580.178.04", "gpu_allow_drain": True}

@@ -4,17 +4,9 @@ import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import marks
 
 from tests.unit.action.task import Task
-from tests.unit.builders import (
-    changed,
-    cluster,
-    cuda_init,
-    daemon_set,
-    node,
-    plan,
-    plugin_pod,
-    serving,
-)
 from tests.unit.cluster.fake_api import DAEMON_SET, NODE, workload
+from tests.unit.clusters import cluster, daemon_set, node, plan, plugin_pod
+from tests.unit.hosts import changed, cuda_init, serving
 from tests.unit.sharing import fresh
 
 

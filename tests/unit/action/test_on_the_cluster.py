@@ -6,8 +6,9 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube.snapshot import 
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.scheduler_policy import patch
 
 from tests.unit.action.task import Task
-from tests.unit.builders import bare, founding, node, plan, serving
 from tests.unit.cluster.fake_api import DAEMON_SET, NODE
+from tests.unit.clusters import founding, node, plan
+from tests.unit.hosts import bare, serving
 from tests.unit.layers.scheduler_policy import scheduler_shapes as shapes
 from tests.unit.sharing import UNLABELLED
 

@@ -11,16 +11,9 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.preflight impo
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import fleet
 
 from tests.unit.action.task import Task, observation
-from tests.unit.builders import (
-    DRIVER,
-    GPU,
-    bare,
-    cluster,
-    node,
-    plan,
-    serving,
-)
 from tests.unit.cluster.fake_api import NODE
+from tests.unit.clusters import GPU, cluster, node, plan
+from tests.unit.hosts import DRIVER, bare, serving
 from tools import collection
 
 

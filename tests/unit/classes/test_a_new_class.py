@@ -13,8 +13,9 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cuda_check.challenge 
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import marks
 
 from tests.unit.action.task import Task
-from tests.unit.builders import changed, deployed, node, plan, plugin_pod, serving, texts
 from tests.unit.cluster.fake_api import NODE, workload
+from tests.unit.clusters import deployed, node, plan, plugin_pod, texts
+from tests.unit.hosts import changed, serving
 from tests.unit.sharing import DAEMON_SETS, UNLABELLED, fresh
 
 DEVICES, NAME = "example.com/devices", "gpufleet-claimed"

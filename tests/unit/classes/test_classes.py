@@ -12,22 +12,8 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import F
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import fleet
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run.host_planner import LAYERS
 
-from tests.unit.builders import (
-    H100,
-    V100,
-    assert_refused,
-    bare,
-    card,
-    changed,
-    daemon_set,
-    deployed,
-    docker,
-    node,
-    other_card,
-    plan,
-    texts,
-    working_driver,
-)
+from tests.unit.clusters import assert_refused, daemon_set, deployed, node, plan, texts
+from tests.unit.hosts import H100, V100, bare, card, changed, docker, other_card, working_driver
 from tests.unit.sharing import IMAGES, OWN_VOLCANO, UNLABELLED, converged, fresh, sharing
 
 V1 = {"system__cgroup_version": 1}

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.unit.builders import assert_refused, bare, docker, plan, texts
+from tests.unit.clusters import assert_refused, plan, texts
+from tests.unit.hosts import bare, docker
 from tests.unit.sharing import converged, fresh, sharing
 
 ON = {"gpu_metrics": "true"}

@@ -10,7 +10,8 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.node_class imp
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import fleet, host_planner, rollback
 
-from tests.unit.builders import A100, DRIVER, H100, T4, assert_refused, bare, card, gpu, holder, plan, service
+from tests.unit.clusters import assert_refused, plan
+from tests.unit.hosts import A100, DRIVER, H100, T4, bare, card, gpu, holder, service
 from tests.unit.sharing import converged, fresh, sharing
 
 HALVES = ["3g.20gb"] * 2

@@ -7,7 +7,8 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import F
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.status import diagnosis
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import fleet
 
-from tests.unit.builders import assert_refused, bare, changed, daemon_set, other_card, plan, serving
+from tests.unit.clusters import assert_refused, daemon_set, plan
+from tests.unit.hosts import bare, changed, other_card, serving
 from tests.unit.sharing import converged, fresh, sharing
 
 AMD = other_card("1002", "amdgpu")

@@ -10,8 +10,8 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.status import 
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import fleet
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run.host_planner import LAYERS
 
-from tests.unit.builders import assert_refused, deployed, node, plan, plugin_pod
 from tests.unit.classes.test_volcano import DEFAULT, with_volcano
+from tests.unit.clusters import assert_refused, deployed, node, plan, plugin_pod
 from tests.unit.sharing import UNLABELLED, fresh, sharing
 
 PLUGIN = "gpufleet-hami-device-plugin"

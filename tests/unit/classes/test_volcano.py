@@ -5,7 +5,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.classes import volcan
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import fleet
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run.host_planner import LAYERS
 
-from tests.unit.builders import assert_refused, node, plan, texts
+from tests.unit.clusters import assert_refused, node, plan, texts
 from tests.unit.sharing import UNLABELLED, converged, fresh, sharing
 
 DEFAULT = "actions: enqueue, allocate\ntiers:\n- plugins:\n  - name: gang  # ours\n  - name: predicates\n"

@@ -5,8 +5,8 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import claims
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import leases, marks
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 
-from tests.unit.builders import node
 from tests.unit.cluster.fake_api import NODE
+from tests.unit.clusters import node
 
 WORK = {"reason": "work"}
 

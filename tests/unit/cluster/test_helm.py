@@ -6,7 +6,7 @@ import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import helm
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 
-from tests.unit.builders import settings_of
+from tests.unit.hosts import settings_of
 
 CHART = {"release": "r", "namespace": "n", "name": "c", "variable": "gpu_volcano_chart", "version": "1.2.3"}
 CHART["values"] = {"password": "hunter2"}

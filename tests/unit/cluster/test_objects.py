@@ -9,7 +9,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import object
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.kubeadm import flannel
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 
-from tests.unit.builders import settings_of
+from tests.unit.hosts import settings_of
 
 LEASE = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/gpufleet"
 HELD = {"metadata": {"name": "gpufleet"}, "spec": {"holderIdentity": "other", "leaseDurationSeconds": 60}}

@@ -8,8 +8,9 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import plugin
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cuda_check import challenge
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 
-from tests.unit.builders import GPU, changed, node, settings_of
 from tests.unit.cluster.fake_api import NODE, workload
+from tests.unit.clusters import GPU, node
+from tests.unit.hosts import changed, settings_of
 
 SUCCEEDED = {"phase": "Succeeded", "hostIP": "192.0.2.10", "containerStatuses": [{"state": {"terminated": {}}}]}
 TURNED_AWAY = {"phase": "Failed", "reason": "UnexpectedAdmissionError"}

@@ -6,8 +6,9 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import helm, 
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import marks, revisions
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 
-from tests.unit.builders import daemon_set, node, plugin_pod, settings_of
 from tests.unit.cluster.fake_api import DAEMON_SET
+from tests.unit.clusters import daemon_set, node, plugin_pod
+from tests.unit.hosts import settings_of
 
 OLD = revisions.as_manifest(daemon_set(gpu_device_plugin_image="old:1"))
 POLICY = "/apis/admissionregistration.k8s.io/v1/mutatingadmissionpolicies/ours"

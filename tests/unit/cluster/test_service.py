@@ -8,8 +8,9 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import drain,
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import manifests, marks, nodes
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 
-from tests.unit.builders import changed, node, plugin_pod
 from tests.unit.cluster.fake_api import NODE, workload
+from tests.unit.clusters import node, plugin_pod
+from tests.unit.hosts import changed
 
 DRAIN = {"taint": True, "drain": True, "park": False, "holders": [], "vacant": False}
 SETTINGS = {

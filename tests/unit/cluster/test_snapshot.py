@@ -7,7 +7,8 @@ import yaml
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import reading
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import certificates
 
-from tests.unit.builders import certificate, node
+from tests.unit.clusters import node
+from tests.unit.hosts import certificate
 
 CA = certificate("kubernetes")
 

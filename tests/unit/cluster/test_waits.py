@@ -5,7 +5,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import api as
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster import events, plugins, proof
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 
-from tests.unit.builders import GPU, plugin_pod
+from tests.unit.clusters import GPU, plugin_pod
 
 POD = "/api/v1/namespaces/kube-system/pods/plugin-gpu1"
 FORBIDDEN = 'Error creating: pods "a" is forbidden: exceeded quota: few, requested: pods=1'

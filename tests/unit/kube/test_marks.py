@@ -6,8 +6,8 @@ import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import marks
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 
-from tests.unit.builders import EXCLUSIVE, node
 from tests.unit.cluster.fake_api import merge_patch
+from tests.unit.clusters import EXCLUSIVE, node
 
 THEIRS = {"key": "theirs", "effect": "NoSchedule"}
 OURS = {"key": "team", "value": "ml", "effect": "NoSchedule"}

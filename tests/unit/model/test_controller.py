@@ -5,8 +5,11 @@ import shlex
 import sys
 
 import pytest
+import yaml
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model import controller
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
+
+from tools.collection import ROOT
 
 
 @pytest.fixture
@@ -31,7 +34,8 @@ def test_all_that_is_missing_or_too_old_is_in_one_command(installed):
     assert all(name in found for name in (">=28.1.0", "tomlkit>=", "the collection kubernetes.core"))
     words = shlex.split(remedy)
     assert words[1:6] == [sys.executable, "-m", "pip", "install", "kubernetes!=34.1.0,!=35.0.0,!=36.0.0,>=28.1.0"]
-    assert words[7:] == ["&&", "ansible-galaxy", "collection", "install", "kubernetes.core"]
+    versions = yaml.safe_load((ROOT / "galaxy.yml").read_text())["dependencies"]["kubernetes.core"]
+    assert words[7:] == ["&&", "ansible-galaxy", "collection", "install", f"kubernetes.core:{versions}"]
 
 
 def test_the_host_layer_needs_nothing_of_kubernetes(installed):

@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.gpufleet.k8s.plugins.module_utils import cri
 from ansible_collections.gpufleet.k8s.plugins.module_utils.facts import kubelet, runtime, system, toolkits
 
-from tests.unit.builders import CONFIG, certificate
+from tests.unit.hosts import CONFIG, certificate
 
 CA, NODE = certificate("kubernetes"), certificate("system:node:gpu1")
 KEY = "-----BEGIN EC PRIVATE KEY-----\nc2VjcmV0\n-----END EC PRIVATE KEY-----\n"

@@ -4,8 +4,10 @@ import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.kubeadm import new_cluster
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.mirror_list import images, listing, render
 
-from tests.unit import builders
-from tests.unit.builders import bare, cluster, node, our_record, serving, standalone, system
+from tests.unit import clusters
+from tests.unit import hosts as host_builders
+from tests.unit.clusters import cluster, node
+from tests.unit.hosts import bare, our_record, serving, standalone, system
 
 MIRRORS = {"gpu_driver_mirror": "http://m/d", "gpu_toolkit_mirror": "http://m/t", "gpu_image_registry": "m:5000/k"}
 INSTALLER = "580.178.04/NVIDIA-Linux-x86_64-580.178.04.run"
@@ -44,13 +46,13 @@ def test_each_thing_has_its_place_upstream_and_on_the_mirror():
     [
         {},
         {"nvswitches": 6},
-        {"packages": builders.installed(runc="1.1.5")},
+        {"packages": host_builders.installed(runc="1.1.5")},
         system("rocky rhel", "9.6", "5.14.0-570.el9.x86_64"),
     ],
 )
 def test_all_that_the_plan_needs_is_listed(facts):
     host = bare(variables={"gpu_cuda_toolkits": "12.8.1"}, **facts)
-    planned, listed = builders.plan(host), listing.gather([host], cluster())
+    planned, listed = clusters.plan(host), listing.gather([host], cluster())
     keys = {each.get("renewed_key_url") for work in planned["needs_packages"] for each in work["repositories"]} - {None}
     assert {need["url"] for need in planned["needs_files"]} | keys == set(sources(listed, "files"))
     assert {name for work in planned["needs_packages"] for name in [*work["install"], *work["optional"]]} == packages(
@@ -59,9 +61,9 @@ def test_all_that_the_plan_needs_is_listed(facts):
 
 
 def test_a_converged_host_lists_what_it_has_and_not_the_defaults():
-    listed = listing.gather([serving(own_files=our_record(builders.DRIVER))], cluster(node()))
-    assert {"nvidia-container-toolkit=1.19.1-1", "dkms", f"linux-headers-{builders.KERNEL}"} <= packages(listed)
-    assert [entry["source"].split("/")[-2] for entry in listed["files"] if entry["sha256"]] == [builders.DRIVER]
+    listed = listing.gather([serving(own_files=our_record(host_builders.DRIVER))], cluster(node()))
+    assert {"nvidia-container-toolkit=1.19.1-1", "dkms", f"linux-headers-{host_builders.KERNEL}"} <= packages(listed)
+    assert [entry["source"].split("/")[-2] for entry in listed["files"] if entry["sha256"]] == [host_builders.DRIVER]
 
 
 def test_what_was_adopted_is_not_listed():
@@ -106,6 +108,6 @@ def test_what_cannot_be_known_is_said(variables, gap):
 
 
 def test_two_makers_plugins_of_one_name_are_told_apart():
-    given = builders.settings_of(gpu_image_registry="own.example")
+    given = host_builders.settings_of(gpu_image_registry="own.example")
     found = [images.upstream(f"own.example/{maker}/k8s-device-plugin:1", given) for maker in ("rocm", "nvidia")]
     assert found == ["docker.io/rocm/k8s-device-plugin:1", "nvcr.io/nvidia/k8s-device-plugin:1"]

@@ -5,7 +5,8 @@ import json
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report import published
 
-from tests.unit.builders import bare, holder, plan, serving
+from tests.unit.clusters import plan
+from tests.unit.hosts import bare, holder, serving
 
 
 def fleet(host, retire=()):

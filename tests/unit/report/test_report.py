@@ -5,7 +5,8 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import marks
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report import plan as report
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report import table
 
-from tests.unit.builders import bare, node, plan, serving
+from tests.unit.clusters import node, plan
+from tests.unit.hosts import bare, serving
 
 
 def test_refusals_name_the_host_once_each_and_align_the_remedy():

@@ -6,8 +6,9 @@ import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.status import allocations, record, render
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.status.cluster import Cluster
 
-from tests.unit.builders import GPU, card, changed, cluster, cuda_init, gpu, node, plan, plugin_pod, serving
 from tests.unit.cluster.fake_api import workload
+from tests.unit.clusters import GPU, cluster, node, plan, plugin_pod
+from tests.unit.hosts import card, changed, cuda_init, gpu, serving
 from tests.unit.sharing import UNLABELLED
 
 MEMORY = "aliyun.com/gpu-mem"

@@ -10,18 +10,8 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import F
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import fleet
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run.host_planner import HOST_LAYERS, LAYERS
 
-from tests.unit.builders import (
-    DRIVER,
-    assert_refused,
-    bare,
-    cluster,
-    installed,
-    node,
-    plan,
-    serving,
-    standalone,
-    working_driver,
-)
+from tests.unit.clusters import assert_refused, cluster, node, plan
+from tests.unit.hosts import DRIVER, bare, installed, serving, standalone, working_driver
 
 
 def plan_fleet(hosts, *nodes):

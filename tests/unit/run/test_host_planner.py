@@ -6,21 +6,8 @@ import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import marks
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import host_planner
 
-from tests.unit.builders import (
-    CGROUPFS,
-    GPU,
-    assert_refused,
-    bare,
-    card,
-    changed,
-    cluster,
-    daemon_set,
-    holder,
-    node,
-    plan,
-    plugin_pod,
-    serving,
-)
+from tests.unit.clusters import GPU, assert_refused, cluster, daemon_set, node, plan, plugin_pod
+from tests.unit.hosts import CGROUPFS, bare, card, changed, holder, serving
 
 UPGRADE = {"gpu_driver_version": "580.65.06"}
 NOUVEAU = {"cards": [card(driver="nouveau")], "driver__rivals": {"nouveau": 1}}

@@ -12,21 +12,16 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.container_tool
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.nvidia_driver import holders, prebuild
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import fleet, rollback
 
-from tests.unit.builders import (
+from tests.unit.clusters import assert_refused, cluster, daemon_set, node, plan, texts
+from tests.unit.hosts import (
     DRIVER,
     KERNEL,
-    assert_refused,
     changed,
-    cluster,
-    daemon_set,
     holder,
     installed,
     kernel_state,
-    node,
     our_record,
-    plan,
     serving,
-    texts,
     working_driver,
 )
 from tests.unit.layers.scheduler_policy.test_planner import SERVICE, TOLD, control_node, control_plane, patched

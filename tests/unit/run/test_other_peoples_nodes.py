@@ -6,15 +6,17 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.container_tool
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.status import record
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.status.cluster import Cluster
 
-from tests.unit import builders
-from tests.unit.builders import CONVERGED_CONFIG, GPU, T4, assert_refused, host_plan, texts
+from tests.unit import clusters
+from tests.unit import hosts as host_builders
+from tests.unit.clusters import GPU, assert_refused, host_plan, texts
+from tests.unit.hosts import CONVERGED_CONFIG, T4
 from tests.unit.server import NVIDIA_RUNTIME, Server
 
 OPERATORS = "/usr/local/nvidia/toolkit/nvidia-container-runtime"
 CONTAINER = "/run/nvidia/driver"
 NEWER = "6.1.0-31-amd64"
-PLUGIN = builders.changed(
-    builders.plugin_pod(),
+PLUGIN = host_builders.changed(
+    clusters.plugin_pod(),
     {
         "metadata__labels": {},
         "spec__containers": [{"image": "nvcr.io/nvidia/k8s-device-plugin:v0.18.0"}],
@@ -34,9 +36,9 @@ def working(server):
 
 def judged(server, cards=1, **variables):
     """Return the node's status, and what site.yml would do to it."""
-    node = builders.node(gpus=cards, metadata__labels={}, metadata__annotations={}, status__capacity={GPU: str(cards)})
-    host, where = server.observe(**variables), builders.cluster(node, daemon_sets=[], plugin_pods={})
-    plan = builders.plan(host, where)
+    node = clusters.node(gpus=cards, metadata__labels={}, metadata__annotations={}, status__capacity={GPU: str(cards)})
+    host, where = server.observe(**variables), clusters.cluster(node, daemon_sets=[], plugin_pods={})
+    plan = clusters.plan(host, where)
     return record.build("gpu1", host, plan, Cluster(where.snapshot, [PLUGIN]), None), plan
 
 

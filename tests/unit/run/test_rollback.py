@@ -8,22 +8,16 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.container_tool
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.nvidia_driver import install, state
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import rollback
 
-from tests.unit.builders import (
+from tests.unit.clusters import GPU, cluster, daemon_set, host_plan, node, plan, plugin_pod
+from tests.unit.hosts import (
     DRIVER,
-    GPU,
     KERNEL,
     WORKING_TOOLKIT,
     changed,
-    cluster,
-    daemon_set,
     holder,
-    host_plan,
     installed,
     kernel_state,
-    node,
     our_record,
-    plan,
-    plugin_pod,
     serving,
     standalone,
     working_driver,

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.unit.builders import founding
+from tests.unit.clusters import founding
 from tests.unit.server import Server
 
 FILES = sorted((Path(__file__).parents[1] / "servers").glob("*.yml"))

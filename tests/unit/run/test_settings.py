@@ -9,7 +9,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model import pins, sp
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import settings
 
-from tests.unit.builders import settings_of
+from tests.unit.hosts import settings_of
 
 DIGEST = "ab" * 32
 

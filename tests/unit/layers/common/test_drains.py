@@ -7,8 +7,9 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.status import 
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.status.cluster import Cluster
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import fleet
 
-from tests.unit.builders import GPU, assert_refused, changed, cluster, node, plan, plugin_pod, serving
 from tests.unit.cluster.fake_api import workload
+from tests.unit.clusters import GPU, assert_refused, cluster, node, plan, plugin_pod
+from tests.unit.hosts import changed, serving
 
 OUT = {"gpu_maintenance": "out", "gpu_max_unavailable": 9}
 SCRATCH = {"spec__volumes": [{"name": "scratch", "emptyDir": {}}]}

@@ -3,7 +3,8 @@
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import pythons
 
-from tests.unit.builders import bare, cluster, plan, system
+from tests.unit.clusters import cluster, plan
+from tests.unit.hosts import bare, system
 
 EL7 = "3.10.0-1160.119.1.el7.x86_64"
 EL9 = "5.14.0-427.13.1.el9_4.x86_64"

@@ -4,21 +4,8 @@ import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.container_runtime import planner as runtime
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.container_runtime.wanted import Wanted
 
-from tests.unit.builders import (
-    CGROUPFS,
-    CONVERGED_CONFIG,
-    assert_refused,
-    bare,
-    cluster,
-    docker,
-    host_plan,
-    node,
-    plan,
-    running,
-    serving,
-    standalone,
-    texts,
-)
+from tests.unit.clusters import assert_refused, cluster, host_plan, node, plan, texts
+from tests.unit.hosts import CGROUPFS, CONVERGED_CONFIG, bare, docker, running, serving, standalone
 
 CONTAINERD = running("containerd", "1.7.24", {"default": "runc", "systemd_cgroup": {"runc": True}})
 DOCKERS_CONTAINERD = {**running("containerd", "1.7.24", None), "config": 'disabled_plugins = ["cri"]\n'}

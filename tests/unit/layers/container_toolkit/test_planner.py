@@ -4,16 +4,8 @@ import pytest
 from ansible_collections.gpufleet.k8s.plugins.module_utils import store
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.container_toolkit import planner as toolkit
 
-from tests.unit.builders import (
-    bare,
-    holder,
-    installed,
-    plan,
-    service,
-    serving,
-    system,
-    texts,
-)
+from tests.unit.clusters import plan, texts
+from tests.unit.hosts import bare, holder, installed, service, serving, system
 
 STABLE = "https://nvidia.github.io/libnvidia-container/stable/deb/$(ARCH)"
 

@@ -4,7 +4,8 @@ import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.common import cuda_releases
 
 from tests.unit.action.task import Task
-from tests.unit.builders import V100, assert_refused, card, host_plan, standalone, working_driver
+from tests.unit.clusters import assert_refused, host_plan
+from tests.unit.hosts import V100, card, standalone, working_driver
 
 
 def cuda_plan(variables, releases=(), default="", **facts):

@@ -14,23 +14,10 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.status.cluster
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import fleet, host_planner
 
 from tests.unit import pod_shapes
-from tests.unit.builders import (
-    ISOLATING,
-    assert_refused,
-    bare,
-    changed,
-    founding,
-    holder,
-    host_plan,
-    node,
-    plan,
-    serving,
-    settings_of,
-    standalone,
-    texts,
-)
 from tests.unit.classes.test_volcano import with_volcano
 from tests.unit.cluster.fake_api import workload
+from tests.unit.clusters import assert_refused, founding, host_plan, node, plan, texts
+from tests.unit.hosts import ISOLATING, bare, changed, holder, serving, settings_of, standalone
 from tests.unit.sharing import OWN_VOLCANO, VALIDATING, converged, fresh, sharing
 
 OFF = {"gpu_toolkit_isolation": False}

@@ -5,7 +5,7 @@ import yaml
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import marks
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.kubeadm import config as kubeadm
 
-from tests.unit.builders import settings_of
+from tests.unit.hosts import settings_of
 
 PLAN = {"version": "1.34.3", "node": "gpu1", "taints": [marks.UNPROVEN], "ignore": ["Mem"], "address": "192.0.2.10"}
 PLAN |= {"cri_socket": "unix:///run/containerd/containerd.sock", "kubelet_flags": {}}

@@ -7,7 +7,8 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import marks
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.kubeadm import new_cluster
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 
-from tests.unit.builders import assert_refused, bare, certificate, changed, cluster, founding, node, plan, serving
+from tests.unit.clusters import assert_refused, cluster, founding, node, plan
+from tests.unit.hosts import bare, certificate, changed, serving
 from tests.unit.sharing import UNLABELLED, converged, sharing
 
 OURS, FOREIGN = certificate("kubernetes"), certificate("another")

@@ -13,20 +13,8 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model import pins, sp
 
 from lab import downloads, layout
 from lab.standins import cuda
-from tests.unit.builders import (
-    assert_refused,
-    bare,
-    cluster,
-    founding,
-    host_plan,
-    installed,
-    plan,
-    running,
-    serving,
-    standalone,
-    system,
-    texts,
-)
+from tests.unit.clusters import assert_refused, cluster, founding, host_plan, plan, texts
+from tests.unit.hosts import bare, installed, running, serving, standalone, system
 
 EL7 = system("centos rhel", "7", "3.10.0-1160.el7.x86_64")
 UBUNTU = system("ubuntu debian", "24.04")

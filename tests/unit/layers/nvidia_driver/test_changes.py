@@ -12,26 +12,23 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.nvidia_driver 
     state,
 )
 
-from tests.unit.builders import (
+from tests.unit.clusters import assert_refused, host_plan, plan, texts
+from tests.unit.hosts import (
     B200,
     DRIVER,
     K80,
     KERNEL,
     WORKING_TOOLKIT,
-    assert_refused,
     card,
     dkms,
     holder,
-    host_plan,
     installed,
     kernel_state,
     our_record,
-    plan,
     service,
     serving,
     standalone,
     system,
-    texts,
     working_driver,
 )
 

@@ -6,22 +6,19 @@ from ansible_collections.gpufleet.k8s.plugins.module_utils.facts import users
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.preflight import availability
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import settings
 
-from tests.unit.builders import (
+from tests.unit.clusters import assert_refused, host_plan, plan, texts
+from tests.unit.hosts import (
     A100,
     B200,
     DRIVER,
     KERNEL,
-    assert_refused,
     bare,
     card,
-    host_plan,
     installed,
     kernel_state,
-    plan,
     service,
     standalone,
     system,
-    texts,
     working_driver,
 )
 from tests.unit.server import Server

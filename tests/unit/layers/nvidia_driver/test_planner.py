@@ -3,7 +3,8 @@
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model import pins
 
-from tests.unit.builders import (
+from tests.unit.clusters import assert_refused, cluster, plan, texts
+from tests.unit.hosts import (
     A100,
     B200,
     DRIVER,
@@ -13,20 +14,16 @@ from tests.unit.builders import (
     KERNEL,
     T4,
     V100,
-    assert_refused,
     bare,
     card,
-    cluster,
     dkms,
     gpu,
     holder,
     installed,
     kernel_state,
     our_record,
-    plan,
     serving,
     system,
-    texts,
     working_driver,
 )
 

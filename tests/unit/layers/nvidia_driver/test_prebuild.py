@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.unit.builders import KERNEL, bare, cluster, holder, kernel_state, node, serving
+from tests.unit.clusters import cluster, node
+from tests.unit.hosts import KERNEL, bare, holder, kernel_state, serving
 from tests.unit.run.test_jobs import UPGRADE, run
 
 

@@ -12,7 +12,8 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.scheduler_poli
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import fleet
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run.host_planner import LAYERS
 
-from tests.unit.builders import assert_refused, bare, changed, node, serving, texts
+from tests.unit.clusters import assert_refused, node, texts
+from tests.unit.hosts import bare, changed, serving
 from tests.unit.sharing import IMAGES, converged, fresh, sharing
 
 RESOURCE = "aliyun.com/gpu-mem"

@@ -9,20 +9,8 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.status import 
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.status.cluster import Cluster
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import fleet
 
-from tests.unit.builders import (
-    DRIVER,
-    assert_refused,
-    card,
-    cluster,
-    cuda_init,
-    gpu,
-    host_plan,
-    node,
-    plan,
-    plugin_pod,
-    proven_with,
-    serving,
-)
+from tests.unit.clusters import assert_refused, cluster, host_plan, node, plan, plugin_pod, proven_with
+from tests.unit.hosts import DRIVER, card, cuda_init, gpu, serving
 from tests.unit.sharing import UNLABELLED, converged, sharing
 
 NO_UVM = {"driver__modules": ["nvidia"], "driver__cuda": None}
