@@ -31,7 +31,7 @@ def test_the_box_serves_and_a_second_run_changes_nothing(fleet):
 
 def test_each_role_runs_alone(fleet):
     roles = ["preflight", "nvidia_driver", "container_toolkit", "container_runtime", "kubeadm", "device_plugin"]
-    labelled = {"role": "gpufleet.k8s.node_class", "vars": {"gpu_node_labels": {"rack": 7}}}
+    labelled = {"role": "gpufleet.k8s.node_class", "vars": {"gpu_node_labels": {"rack": "7"}}}
     playbook = fleet.playbook(
         "box", *(f"gpufleet.k8s.{role}" for role in roles), labelled, "gpufleet.k8s.verify", "gpufleet.k8s.report"
     )
