@@ -1,8 +1,5 @@
 ---
 # Each role is entered only where its part of the plan has work.
-# Whichever task changes packages first also mends the package sources.
-# Carries out: disable_sources
-
 # Carries out: keep_drained
 - name: Take the node out of service, as far as the plan needs
   gpufleet.k8s.internal_take_out:
@@ -38,6 +35,8 @@
   ansible.builtin.include_tasks: reset_kubeadm.yml
   when: "'reset_kubeadm' in __gpu_plan.job.steps"
 
+# Whichever task changes packages first, from here on, also mends the package sources.
+# Carries out: disable_sources
 - name: Driver
   ansible.builtin.include_role:
     name: gpufleet.k8s.nvidia_driver

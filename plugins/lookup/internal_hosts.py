@@ -24,6 +24,9 @@ from ..plugin_utils.model.values import plain
 from ..plugin_utils.run.host_planner import layers_of, needs_cluster
 from ..plugin_utils.run.state import CONTROL_PLANES, WORKERS, Run
 
+TERMS = ("everyone", "outside", "new", "agents", "serving", "batches")
+OPTIONS = ("layer", "job")
+
 
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **options: Any) -> list[Any]:

@@ -1,7 +1,7 @@
 """Works out the type of a Jinja expression, and finds the keys and steps in it that its variables do not have."""
 
 from collections.abc import Callable
-from types import UnionType
+from types import GenericAlias, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
 from jinja2 import nodes
@@ -34,6 +34,7 @@ class Reader:
 
     def __init__(self, variable: Callable[[str], Any], complain: Callable[[str], None]) -> None:
         self._variable, self._complain = variable, complain
+        self.calls: list[nodes.Call] = []
         self.named: set[tuple[Any, str]] = set()
 
     def type_of(self, node: nodes.Node) -> Any:
@@ -52,6 +53,8 @@ class Reader:
             self.type_of(node.test)
             first, second = self.type_of(node.expr1), self.type_of(node.expr2)
             return first if first == second or isinstance(node.expr2, nodes.List) else Any
+        if isinstance(node, nodes.Call):
+            self.calls.append(node)
         for child in node.iter_child_nodes():
             self.type_of(child)
         return Any
@@ -71,12 +74,13 @@ class Reader:
         return element_of(owner)
 
     def _look_for(self, kind: Any, within: nodes.Node, wanted: bool = True) -> None:
-        if not (choices := choices_of(kind)):
-            return
+        choices, holds_mappings = choices_of(kind), get_origin(kind) is list and is_typeddict(element_of(kind))
         constants = within.items if isinstance(within, nodes.List | nodes.Tuple) else [within]
         for text in (each.value for each in constants if isinstance(each, nodes.Const) and isinstance(each.value, str)):
             self.named |= {(kind, text)} if wanted else set()
-            if text not in choices:
+            if holds_mappings:
+                self._complain(f"{text!r} is looked for in a list of {element_of(kind).__name__}")
+            elif choices and text not in choices:
                 self._complain(f"{text!r} is none of: {', '.join(choices)}")
 
     def _comparison(self, node: nodes.Compare) -> Any:
@@ -92,4 +96,6 @@ class Reader:
         # The first argument of these is the name of a test or a filter.
         for argument in node.args[node.name in ("select", "reject", "map") :]:
             self._look_for(kind, argument)
+        if node.name == "map" and node.args[1:] and node.args[0] == nodes.Const("extract"):
+            return GenericAlias(list, self._member(self.type_of(node.args[1]), None))
         return kind if isinstance(node, nodes.Filter) and node.name in _KEEP_TYPE else Any

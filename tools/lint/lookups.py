@@ -1,4 +1,4 @@
-"""Finds the misspelt keys and steps that mypy lets through: those that are asked for with `in` or `.get()`."""
+"""Finds the misspelt keys and steps that mypy lets through: those that are asked for with `in`, `.get()` or sets."""
 
 import sys
 from collections.abc import Iterator
@@ -7,6 +7,8 @@ from mypy import build, main, nodes, types
 from mypy.server.subexpr import get_subexpressions
 
 from ..collection import PLUGINS
+
+_SET_METHODS = ("isdisjoint", "intersection", "issubset", "issuperset")
 
 
 def _choices(kind: types.Type | None, held: bool) -> set[str] | None:
@@ -24,6 +26,13 @@ def _choices(kind: types.Type | None, held: bool) -> set[str] | None:
     return _choices(kind.args[0], held=False) if isinstance(kind, types.Instance) and kind.args else None
 
 
+def _set_operands(expression: nodes.Expression) -> Iterator[tuple[nodes.Expression, nodes.Expression]]:
+    if isinstance(expression, nodes.OpExpr) and expression.op == "&":
+        yield expression.left, expression.right
+    elif isinstance(expression, nodes.CallExpr) and isinstance(callee := expression.callee, nodes.MemberExpr):
+        yield from ((callee.expr, each) for each in expression.args if callee.name in _SET_METHODS)
+
+
 def _questions(expression: nodes.Expression) -> Iterator[tuple[nodes.Expression, nodes.Expression, bool]]:
     """Yield a text that is looked for, what it is compared with, and whether that is to hold it."""
     if isinstance(expression, nodes.ComparisonExpr):
@@ -39,6 +48,10 @@ def _questions(expression: nodes.Expression) -> Iterator[tuple[nodes.Expression,
         and expression.args
     ):
         yield expression.args[0], expression.callee.expr, True
+    for pair in _set_operands(expression):
+        for literal, other in (pair, pair[::-1]):
+            if isinstance(literal, nodes.TupleExpr | nodes.ListExpr | nodes.SetExpr):
+                yield from ((each, other, True) for each in literal.items)
 
 
 def problems(arguments: list[str], package: str) -> list[str]:

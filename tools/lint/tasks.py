@@ -1,8 +1,9 @@
 """Holds the roles and playbooks to the plan's types and the actions' parameters.
 
-It fails on a variable, a key or a step that does not exist, even behind `is defined` or `default()`; on an argument
-that an action does not take; and on a step that no task carries out. A task carries a step out by naming it in a
-condition. Where the step's data decides instead, a comment says so: `# Carries out: signing, order`.
+It fails on a variable, a key or a step that does not exist, even behind `is defined` or `default()`; on a variable
+that no task reads; on an argument that an action does not take; and on a step that no task carries out. A task does
+that by naming the step in a condition. Where the step's data decides instead, a comment right above the task says
+so: `# Carries out: signing, order`.
 """
 
 import re
@@ -24,6 +25,9 @@ _NESTED = ("tasks", "block", "rescue", "always")
 _ANSIBLES = re.compile(
     r"ansible_(check_mode|failed_result|play_(batch|hosts|hosts_all))|inventory_hostname|omit|lookup|query|now"
 )
+# These are read by run/state.py, and by no task.
+_FOR_ACTIONS = {"__gpu_outside", "__gpu_key_source"}
+_CARRIES_OUT = re.compile(r"# Carries out: (.*)\n(?:\s*#.*\n)* *- name:")
 _JINJA = jinja2.Environment()
 
 Task = dict[str, Any]
@@ -62,6 +66,8 @@ class Checker:
             loaded = yaml.safe_load(text)
             self._tasks += [(path, task) for task in _tasks([{"vars": loaded}] if isinstance(loaded, dict) else loaded)]
         self._declared = {"__gpu_job": self._plan.JobName, "__gpu_layer": self._plan.Scope}
+        self._read = set(_FOR_ACTIONS)
+        self._carried_out: set[tuple[Any, str]] = set()
         self._registered: dict[str, Any] = {}
         self._assigned: dict[str, list[Any]] = {}
         self._item: Any = None  # the type of the loop's item, in a task that has one
@@ -85,6 +91,7 @@ class Checker:
             self._assigned.setdefault(name, []).append(None)
 
     def _variable(self, name: str) -> Any:
+        self._read.add(name)
         if name in self._declared or name in self._registered:
             return {**self._registered, **self._declared}[name]
         if name in self._assigned:
@@ -133,8 +140,17 @@ class Checker:
             else:
                 self._complain(f"{name} takes no argument {key}")
 
+    def _check_lookups(self) -> None:
+        lookup = collection.load("lookup.internal_hosts")
+        for call in self._reader.calls:
+            words = [each.value if isinstance(each, nodes.Const) else None for each in call.args]
+            if words[:1] == [f"{_PREFIX}internal_hosts"]:
+                unknown = {*words[1:]} - {*lookup.TERMS} | {each.key for each in call.kwargs} - {*lookup.OPTIONS}
+                for word in unknown:
+                    self._complain(f"the lookup internal_hosts does not know {word!r}")
+
     def _check(self, task: Task) -> None:
-        self._item = None
+        self._item, self._reader.named, self._reader.calls = None, set(), []
         self._item = element_of(self._type_of(task["loop"])) if "loop" in task else None
         for key, value in task.items():
             if key in _CONDITIONS:
@@ -146,6 +162,10 @@ class Checker:
                     self._assign(name, self._declared[name], each) if name in self._declared else self._type_of(each)
             elif key not in (*_NESTED, "loop"):
                 self._type_of(value)
+        self._check_lookups()
+        # A file that is included for any of several steps must itself tell them apart.
+        if len(self._reader.named) == 1 or not any(".include_" in key for key in task):
+            self._carried_out |= self._reader.named
 
     def _check_steps(self) -> None:
         parts = get_type_hints(self._plan.HostPlan)
@@ -153,14 +173,14 @@ class Checker:
         for path, text in self._files.items():
             self._where = str(path.relative_to(self._root))
             role = path.parts[-3] if path.parts[-4] == "roles" else "job"
-            for step in ", ".join(re.findall(r"# Carries out: (.*)", text)).replace(",", " ").split():
-                self._reader.named.add((steps[role], step))
+            for step in ", ".join(_CARRIES_OUT.findall(text)).replace(",", " ").split():
+                self._carried_out.add((steps[role], step))
                 if step not in choices_of(steps[role]):
                     self._complain(f"{role} has no step {step!r}")
         for role, kind in steps.items():
             self._where = role
             for step in choices_of(kind):
-                if (kind, step) not in self._reader.named:
+                if (kind, step) not in self._carried_out:
                     self._complain(f"no task carries out the step {step!r}")
 
     def run(self) -> list[str]:
@@ -168,6 +188,9 @@ class Checker:
             self._where = f"{path.relative_to(self._root)}: {task.get('name', 'vars')}"
             self._check(task)
         self._check_steps()
+        self._where = "roles and playbooks"
+        for name in sorted({*self._assigned, *self._registered} - self._read):
+            self._complain(f"no task reads the variable {name}")
         return list(dict.fromkeys(self.problems))
 
 

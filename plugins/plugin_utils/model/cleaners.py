@@ -2,6 +2,8 @@
 
 import difflib
 import ipaddress
+import json
+import math
 import re
 from collections.abc import Callable, Iterable
 from datetime import date
@@ -120,6 +122,8 @@ def text_keys(value: Any) -> Any:
     """YAML reads a key such as 1 as a number and 2026-01-31 as a date, where Helm and JSON have text."""
     if isinstance(value, dict):
         return {str(key): text_keys(item) for key, item in value.items()}
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)
     if isinstance(value, date):
         return str(value)
     return list(map(text_keys, value)) if isinstance(value, list) else value

@@ -383,3 +383,16 @@ PluginLayer = Layer[PluginStep, PluginData]
 NodeLayer = Layer[NodeStep, NodeData]
 VerifyLayer = Layer[VerifyStep, VerifyData]
 JobLayer = Layer[JobStep, JobData]
+
+AnyStep = Literal[
+    DriverStep,
+    CudaStep,
+    ToolkitStep,
+    RuntimeStep,
+    KubeadmStep,
+    SchedulerStep,
+    PluginStep,
+    NodeStep,
+    VerifyStep,
+    JobStep,
+]

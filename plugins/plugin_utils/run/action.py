@@ -20,7 +20,7 @@ from ..formats import merging
 from ..formats.merging import Merge
 from ..layers.common.host import Host
 from ..layers.common.parcel import Parcel
-from ..layers.common.session import Answer
+from ..layers.common.session import Answer, ModuleName
 from ..model.errors import FleetError
 from ..model.facts import UserFiles
 from ..model.plan import HostPlan, JobName, Observation
@@ -84,7 +84,7 @@ class FleetAction(ActionBase):
 class HostAction(FleetAction):
     """One that works on the host, and so is a `Session` for a role's logic."""
 
-    def module(self, name: str, **arguments: Any) -> Answer:
+    def module(self, name: ModuleName, **arguments: Any) -> Answer:
         """Neither its arguments nor its raw answer reach a log."""
         # Or -vvv prints the answer, admin.conf and all. no_log on the task would hide our errors too.
         self._connection._play_context.no_log = True

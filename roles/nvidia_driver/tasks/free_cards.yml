@@ -1,4 +1,5 @@
 ---
+# Carries out: blacklist
 - name: Rebuild the initramfs, which would load nouveau or nova before the blacklist is seen
   ansible.builtin.command:
     argv: "{{ item }}"

@@ -193,5 +193,8 @@ def test_extenders_from_a_survey_keep_their_types_and_a_bad_one_shows_no_secret(
     assert "hunter2" not in problem
 
 
-def test_a_date_in_a_charts_values_is_text_as_it_is_to_helm():
-    assert settings_of(gpu_hami_values=yaml.safe_load("a: [2026-01-31]"))["gpu_hami_values"] == {"a": ["2026-01-31"]}
+def test_what_json_lacks_is_text_in_a_charts_values_as_it_is_to_helm():
+    """Before 2.19, Ansible would make text of the whole plan."""
+    assert settings_of(gpu_hami_values=yaml.safe_load("a: [2026-01-31, .inf]"))["gpu_hami_values"] == {
+        "a": ["2026-01-31", "Infinity"]
+    }

@@ -12,6 +12,7 @@ from tools.lint.tasks import Checker
 
 INSTALL = "roles/nvidia_driver/tasks/install.yml"
 PRESENT = "roles/nvidia_driver/tasks/present.yml"
+TURNS = "playbooks/plays/internal_turns.yml"
 KUBEADM = "roles/kubeadm/tasks/apply.yml"
 
 
@@ -42,6 +43,11 @@ def test_the_tasks_are_sound():
         (PRESENT, "out: signing, order", "out: signing, oder", "has no step 'oder'"),
         (PRESENT, "    verify:", "    verfy:", "takes no argument verfy"),
         (PRESENT, "__gpu_plan.verify", "__gpu_plan.cuda", "verify takes"),
+        ("playbooks/reset.yml", "__gpu_job:", "__gpu_jb:", "no task reads the variable __gpu_jb"),
+        (TURNS, "'serving'", "'servng'", "does not know 'servng'"),
+        (TURNS, "'prove' in __gpu_plan.verify.steps", "'prove' in __gpu_plan.steps", "in a list of ShownStep"),
+        (TURNS, "'extract', __gpu_fleet.hosts", "'extract', __gpu_fleet.claims", "plans takes"),
+        ("playbooks/tasks/remove_rest.yml", "'remove_labels' in", "'remove_files' in", "the step 'remove_labels'"),
         ("playbooks/reset.yml", "job: reset", "job: rest", "'rest', which is none of"),
     ],
 )
@@ -67,6 +73,7 @@ def plan(settings: Settings, facts: Facts, layer: DriverLayer, done: DriverPlan)
         "gpu_driver_ulr" in settings["named"],
         facts["driver"]["smi"].get("timedout"),
         "prebild" in done,
+        {{"laod"}}.isdisjoint(done["steps"]),
         "rebot" in done["steps"],
         settings["gpu_driver_method"] in ("runfile", "nvidea"),
     ]
@@ -83,4 +90,4 @@ def test_a_typo_in_a_planner(tmp_path, monkeypatch):
         True
     ] * 4
     asked = [line.split("'")[1] for line in lookups.problems([str(path)], "planner")]
-    assert sorted(asked) == ["gpu_driver_ulr", "nvidea", "prebild", "rebot", "timedout"]
+    assert sorted(asked) == ["gpu_driver_ulr", "laod", "nvidea", "prebild", "rebot", "timedout"]

@@ -11,6 +11,7 @@ from ...model import cards as card_kinds
 from ...model.layer import AnyLayer, Disturbs, Layer, Step
 from ...model.plan import HostPlan, OutageRecord
 from ...model.roles import (
+    AnyStep,
     CudaLayer,
     DriverLayer,
     JobLayer,
@@ -70,7 +71,7 @@ class Draft:
                 planner(self.host, layer, *arguments, **keywords)
 
     @property
-    def steps(self) -> list[Step[str]]:
+    def steps(self) -> list[Step[AnyStep]]:
         return [step for layer in self.layers for step in layer.steps]
 
     @property

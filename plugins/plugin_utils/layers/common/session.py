@@ -1,6 +1,6 @@
 """What a role's logic may do on a host while it applies a plan. The action plugins provide it."""
 
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from ...formats.merging import Merge
 from ...model.facts import UserFiles
@@ -9,6 +9,21 @@ from ...model.work import FileAnswer, Reload
 from .host import Host
 from .parcel import Parcel
 
+ModuleName = Literal[
+    "gpu_node_facts",
+    "internal_build_logs",
+    "internal_cards",
+    "internal_cdi",
+    "internal_clean",
+    "internal_container",
+    "internal_dkms",
+    "internal_kubeadm",
+    "internal_packages",
+    "internal_probe",
+    "internal_scheduler",
+    "internal_service_file",
+    "internal_transfer",
+]
 # What a module returns.
 Answer = dict[str, Any]
 
@@ -22,7 +37,7 @@ class Session(Protocol):
     def settings(self) -> Settings:
         """Its settings, with those that its plan takes from the cluster or the playbook."""
 
-    def module(self, name: str, **arguments: Any) -> Answer:
+    def module(self, name: ModuleName, **arguments: Any) -> Answer:
         """Run one of our modules on the host."""
 
     def host_now(self, route_to: str | None = None, cuda: bool = False) -> Host:
