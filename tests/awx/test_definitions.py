@@ -87,7 +87,7 @@ def test_the_schedule_is_daily_and_fails_on_drift(awx):
     schedule = awx.named("nightly drift")
     assert re.fullmatch(r"DTSTART:\d{8}T\d{6}Z RRULE:FREQ=DAILY;INTERVAL=1", schedule["rrule"])
     given = rules.variables(awx.items[schedule["unified_job_template"]], schedule["extra_data"])
-    assert settings.read(given.get)[0]["status_fail_on_drift"] is True
+    assert settings.read(given.get)[0]["gpu_status_fail_on_drift"] is True
 
 
 def test_ansible_builder_makes_a_context_with_our_dependencies_and_helm(tmp_path):

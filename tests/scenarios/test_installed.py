@@ -35,7 +35,7 @@ def mirror_list(fleet):
 
 def test_the_tarball_builds_the_demo_and_fetches_only_what_it_listed(fleet):
     install(fleet, build(fleet.folder), "from-tarball")
-    shutil.copy(ROOT / "inventories/lab/hosts.ini", fleet.folder)
+    shutil.copy(ROOT / "inventories/lab/hosts", fleet.folder / "hosts.ini")
     listed = mirror_list(fleet)
     output = fleet.succeeds().output
     assert tuple(re.findall(r"^(\w+) .* Ready$", output, re.M)) == HOSTS
