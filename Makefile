@@ -2,7 +2,6 @@ PYTHON ?= python3
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 BIN := $(CURDIR)/.venv/bin
 LAB := $(SUDO) .venv/bin/python -B -m lab
-MOLECULE := MOLECULE_GLOB='molecule/*/molecule.yml' molecule test
 export PATH := $(BIN):$(PATH)
 # Container images set this, and every task would then compile the Kubernetes client anew.
 unexport PYTHONDONTWRITEBYTECODE
@@ -26,11 +25,12 @@ test: lint unit molecule
 test-all: test test-oldest test-newest package scenarios
 
 scenarios: venv
+	molecule test -s roles
 	pytest tests/judges tests/scenarios -m long --durations=10
 
 test-oldest test-newest: test-%: .venv/%/.ready
 	PATH="$(<D:%=$(CURDIR)/%)/bin:$$PATH" pytest tests/unit
-	PATH="$(<D:%=$(CURDIR)/%)/bin:$$PATH" $(MOLECULE)
+	PATH="$(<D:%=$(CURDIR)/%)/bin:$$PATH" molecule test
 
 package: .venv/newest/.ready
 	.venv/newest/bin/pytest tests/package
@@ -52,7 +52,7 @@ unit: venv
 	pytest tests/unit tests/awx tests/judges -m "not long"
 
 molecule: venv
-	$(MOLECULE)
+	molecule test -s default -s docker -s dnf
 
 docs: venv
 	python -m tools.docs

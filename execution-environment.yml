@@ -1,5 +1,5 @@
 ---
-# For AWX: ansible-builder build --tag REGISTRY/gpufleet-ee:0.1.0
+# For AWX: ansible-builder build --tag REGISTRY/gpufleet-ee:0.2.0
 # The collection itself comes from AWX's project, so this is built again only when its dependencies change.
 version: 3
 
@@ -17,6 +17,8 @@ dependencies:
     package_pip: ansible-runner>=2.4,<3
   galaxy:
     collections:
+      - name: community.general
+        version: ">=8.0.0"
       - name: kubernetes.core
         version: ">=3.0.0,<7"
   python: requirements.txt

@@ -85,16 +85,16 @@ def _build_host(folder: Path) -> None:
     for program in DIVERTED:
         run("chroot", root, "dpkg-divert", "--local", "--rename", f"/sbin/{program}")
     run("chroot", root, "useradd", "--create-home", "--shell=/bin/bash", "--password=*", layout.LOGIN)
-    source = (layout.SOURCE / "standins/uname.c").read_text()
+    source = (layout.SOURCE / "standins/preload.c").read_text()
     compiler = ("env", "TMPDIR=/tmp", "gcc", "-shared", "-fPIC", "-O2", "-xc", "-")
-    run("chroot", root, *compiler, "-o", "/usr/lib/liblab-uname.so", stdin=source)
+    run("chroot", root, *compiler, "-o", "/usr/lib/liblab-preload.so", stdin=source)
     for host_key in (root / "etc/ssh").glob("ssh_host_*"):
         host_key.unlink()
 
 
 def host_base() -> Path:
     """Return a folder with the hosts' tree (root), Debian's current kernel name and the mirrors (upstreams)."""
-    inputs = (Path(__file__), layout.SOURCE / "standins/uname.c", layout.MIRROR, layout.LOGIN)
+    inputs = (Path(__file__), layout.SOURCE / "standins/preload.c", layout.MIRROR, layout.LOGIN)
     return cached("host", inputs, _build_host)
 
 

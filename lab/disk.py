@@ -67,7 +67,7 @@ def _identity(host: Host, root: Path) -> None:
     write(root / "etc/lab/profile.json", json.dumps(profile, indent=2))
     write(root / "etc/lab/faults", "".join(f"{fault}\n" for fault in host.faults))
     write(root / "etc/lab/release", release)
-    write(root / "etc/ld.so.preload", "/usr/lib/liblab-uname.so\n")
+    write(root / "etc/ld.so.preload", "/usr/lib/liblab-preload.so\n")
     write(root / f"boot/vmlinuz-{release}", "")
     write(root / f"boot/config-{release}", headers.config(release))
     for name in ("modules.order", "modules.builtin", "modules.builtin.modinfo"):

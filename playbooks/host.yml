@@ -1,20 +1,25 @@
 ---
-- name: Check the inventory
-  hosts: all,localhost
-  strategy: ansible.builtin.linear
-  gather_facts: false
-  tasks:
-    - name: Require hosts to run on
-      gpufleet.k8s.internal_check_inventory:
-        any_group: true
-      run_once: true
+# Prepares GPU servers with no Kubernetes. Its roles, in their order: nvidia_driver, cuda, container_toolkit and
+# container_runtime. tasks/roles.yml calls them.
+- name: Check the inventory and the tags
+  ansible.builtin.import_playbook: plays/internal_inventory.yml
+  vars:
+    __gpu_playbook: host
 
 - name: Observe and plan
-  hosts: all
+  hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'playbook') }}"
   strategy: ansible.builtin.linear
   gather_facts: false
+  tags: always
   become: true
+  vars:
+    __gpu_playbook: host
+    __gpu_tagged_roles: "{{ __gpu_tags.roles }}"
   tasks:
+    - name: Offer each role's name as a tag
+      ansible.builtin.meta: noop
+      tags: [nvidia_driver, cuda, container_toolkit, container_runtime]
+
     - name: Preflight
       ansible.builtin.import_role:
         name: gpufleet.k8s.internal_plan
@@ -23,12 +28,17 @@
 
 - name: Apply the plan
   ansible.builtin.import_playbook: plays/internal_rollout.yml
+  vars:
+    __gpu_playbook: host
 
 - name: Prove and report
-  hosts: all
+  hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'playbook') }}"
   strategy: ansible.builtin.linear
   gather_facts: false
+  tags: always
   become: true
+  vars:
+    __gpu_playbook: host
   tasks:
     - name: Compute on the cards from a container, on the hosts that needed no change
       gpufleet.k8s.internal_prove_container:

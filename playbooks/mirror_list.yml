@@ -1,21 +1,18 @@
 ---
-- name: Check the inventory
-  hosts: all,localhost
-  strategy: ansible.builtin.linear
-  gather_facts: false
-  tasks:
-    - name: Require hosts to run on
-      gpufleet.k8s.internal_check_inventory:
-        any_group: true
-      run_once: true
+- name: Check the inventory and the tags
+  ansible.builtin.import_playbook: plays/internal_inventory.yml
+  vars:
+    __gpu_playbook: mirror_list
 
 - name: List what the inventory fetches from outside, and change nothing
-  hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'everyone') }}"
+  hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'playbook') }}"
   strategy: ansible.builtin.linear
   gather_facts: false
+  tags: always
   become: true
   vars:
-    __gpu_layer: "{{ 'host' if lookup('gpufleet.k8s.internal_hosts', 'everyone') == 'all' else 'all' }}"
+    __gpu_playbook: mirror_list
+    __gpu_layer: "{{ 'host' if lookup('gpufleet.k8s.internal_hosts', 'playbook') == 'all' else 'all' }}"
   tasks:
     - name: Observe
       ansible.builtin.import_role:

@@ -1,17 +1,14 @@
 ---
-- name: Check the inventory
-  hosts: all,localhost
-  strategy: ansible.builtin.linear
-  gather_facts: false
-  tasks:
-    - name: Require hosts to run on
-      gpufleet.k8s.internal_check_inventory:
-      run_once: true
+- name: Check the inventory and the tags
+  ansible.builtin.import_playbook: plays/internal_inventory.yml
+  vars:
+    __gpu_job: status
 
 - name: Report on the fleet, and change nothing
-  hosts: kube_control_plane,kube_node
+  hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'playbook') }}"
   strategy: ansible.builtin.linear
   gather_facts: false
+  tags: always
   become: true
   vars:
     __gpu_job: status

@@ -1,4 +1,5 @@
 ---
+# site.yml on the demo's five hosts.
 prerun: false
 ansible:
   cfg:
@@ -16,19 +17,22 @@ ansible:
       ansible_playbook:
         - --diff
         - --inventory=${MOLECULE_PROJECT_DIRECTORY}/inventories/lab
+        - --extra-vars=@${MOLECULE_PROJECT_DIRECTORY}/molecule/shared/vars/lab.yml
         - --extra-vars=@${MOLECULE_SCENARIO_DIRECTORY}/vars/lab.yml
   playbooks:
-    side_effect: unchanged.yml  # with none named here, molecule passes over the side effects below
+    create: ../shared/create.yml
+    destroy: ../shared/destroy.yml
+    side_effect: ../shared/unchanged.yml  # with none named here, molecule passes over the side effects below
 scenario:
   test_sequence:
     - destroy
     - create
-    - side_effect remember.yml
+    - side_effect ../shared/remember.yml
     - check
-    - side_effect unchanged.yml planned.yml
+    - side_effect ../shared/unchanged.yml planned.yml
     - converge
-    - side_effect remember.yml
+    - side_effect ../shared/remember.yml
     - idempotence
-    - side_effect unchanged.yml
+    - side_effect ../shared/unchanged.yml
     - verify
     - destroy

@@ -5,7 +5,7 @@
   tasks:
     - name: Require the plan
       ansible.builtin.assert:
-        that: item in lookup('ansible.builtin.file', lookup('ansible.builtin.env', 'ANSIBLE_LOG_PATH'))
+        that: item in lab_log
         fail_msg: "The plan lacks: {{ item }}"
         quiet: true
       loop:

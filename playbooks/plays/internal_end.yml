@@ -1,8 +1,9 @@
 ---
 - name: Report
-  hosts: kube_control_plane,kube_node
+  hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'playbook') }}"
   strategy: ansible.builtin.linear
   gather_facts: false
+  tags: always
   tasks:
     - name: Remove what the classes in gpu_remove_classes run
       gpufleet.k8s.internal_remove_classes:

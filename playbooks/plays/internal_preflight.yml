@@ -1,20 +1,20 @@
 ---
-- name: Check the inventory
-  hosts: all,localhost
-  strategy: ansible.builtin.linear
-  gather_facts: false
-  tasks:
-    - name: Require hosts to run on
-      gpufleet.k8s.internal_check_inventory:
-        job: "{{ __gpu_job | default('') }}"
-      run_once: true
+- name: Check the inventory and the tags
+  ansible.builtin.import_playbook: internal_inventory.yml
 
 - name: Observe and plan
-  hosts: kube_control_plane,kube_node
+  hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'playbook') }}"
   strategy: ansible.builtin.linear
   gather_facts: false
+  tags: always
   become: true
+  vars:
+    __gpu_tagged_roles: "{{ __gpu_tags.roles }}"
   tasks:
+    - name: Offer each role's name as a tag
+      ansible.builtin.meta: noop
+      tags: [nvidia_driver, cuda, container_toolkit, container_runtime, kubeadm, scheduler_policy, device_plugin, node_class, verify]
+
     - name: Preflight
       ansible.builtin.import_role:
         name: gpufleet.k8s.preflight

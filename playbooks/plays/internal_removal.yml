@@ -6,11 +6,12 @@
   hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'new') }}"
   strategy: ansible.builtin.linear
   gather_facts: false
+  tags: always
   become: true
   any_errors_fatal: true  # a cluster's control planes go only after all its workers
   tasks:
     - name: Apply the plan
-      ansible.builtin.import_tasks: ../tasks/layers.yml
+      ansible.builtin.import_tasks: ../tasks/roles.yml
 
 - name: Clean the others in turn
   ansible.builtin.import_playbook: internal_turns.yml

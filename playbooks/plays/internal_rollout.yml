@@ -3,12 +3,13 @@
   hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'new') }}"
   strategy: ansible.builtin.linear
   gather_facts: false
+  tags: always
   become: true
   tasks:
     - name: Let each host finish or fail by itself
       block:
         - name: Apply the plan
-          ansible.builtin.import_tasks: ../tasks/layers.yml
+          ansible.builtin.import_tasks: ../tasks/roles.yml
       rescue:
         - name: Roll back
           ansible.builtin.include_tasks: ../tasks/rollback.yml
@@ -24,6 +25,7 @@
   hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'new') }}"
   strategy: ansible.builtin.linear
   gather_facts: false
+  tags: always
   become: true
   tasks:
     - name: Prove the result

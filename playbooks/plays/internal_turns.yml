@@ -3,6 +3,7 @@
   hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'serving') }}"
   strategy: ansible.builtin.linear
   gather_facts: false
+  tags: always
   become: true
   any_errors_fatal: true
   tasks:
@@ -26,7 +27,7 @@
         setup: "{{ __gpu_plan.package_setup }}"
       when: __gpu_plan.nvidia_driver.steps | length > 0
 
-    - name: Build the driver's module
+    - name: Build the driver's module (usually 2 to 6 minutes)
       ansible.builtin.include_role:
         name: gpufleet.k8s.nvidia_driver
         tasks_from: prepare
@@ -53,6 +54,7 @@
   strategy: ansible.builtin.linear
   serial: "{{ query('gpufleet.k8s.internal_hosts', 'batches') }}"
   gather_facts: false
+  tags: always
   become: true
   vars:
     __gpu_prepared: true
@@ -68,7 +70,7 @@
     - name: Let each node of the batch finish or fail by itself
       block:
         - name: Apply the plan
-          ansible.builtin.import_tasks: ../tasks/layers.yml
+          ansible.builtin.import_tasks: ../tasks/roles.yml
 
         - name: Prove the result
           ansible.builtin.import_tasks: ../tasks/proof.yml

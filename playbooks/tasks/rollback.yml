@@ -25,7 +25,7 @@
             __gpu_plan: "{{ __gpu_way_back.plan }}"
 
         - name: Apply the plan
-          ansible.builtin.import_tasks: layers.yml
+          ansible.builtin.import_tasks: roles.yml
 
         - name: Prove the result
           ansible.builtin.import_tasks: proof.yml

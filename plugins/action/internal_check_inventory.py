@@ -1,16 +1,32 @@
-"""Refuses a run that would match no host."""
+"""Reads the run's tags, and refuses a run that would match no host."""
 
-from typing import Annotated
+from typing import Annotated, Literal, TypedDict
 
-from ..plugin_utils.run import inventory
-from ..plugin_utils.run.action import ControllerAction, Playbook, Result
+from ansible.utils.display import Display
+
+from ..plugin_utils.model.roles import Role
+from ..plugin_utils.run import command_line, host_planner, inventory, tags
+from ..plugin_utils.run.action import ControllerAction, Playbook
+
+
+class Chosen(TypedDict):
+    passed_over: bool  # the tags are all for the user's own plays
+    roles: list[Role]  # empty if the tags leave none out
 
 
 class ActionModule(ControllerAction):
     def act(
         self,
         job: Playbook = "",
-        any_group: Annotated[bool, "Whether hosts outside the cluster's groups will do."] = False,
-    ) -> Result:
-        (inventory.require_any_host if any_group else inventory.require_cluster_hosts)(self.state)
-        return {}
+        playbook: Annotated[Literal["site", "host", "mirror_list"], "The playbook, unless it has a job."] = "site",
+    ) -> Chosen:
+        offered = (
+            [] if job or playbook == "mirror_list" else host_planner.layers_of("host" if playbook == "host" else "all")
+        )
+        given = tags.Tags(*self.state.tags, list(self._task.tags), shared=not command_line.runs_only_our_playbooks())
+        roles = tags.choose(given, offered)
+        if roles == []:
+            Display().warning("The tags choose no role of gpufleet.k8s, so its plays have no hosts.")
+        else:
+            (inventory.require_cluster_hosts if playbook == "site" else inventory.require_any_host)(self.state)
+        return {"passed_over": roles == [], "roles": roles or []}

@@ -43,7 +43,7 @@ class ActionModule(HostAction):
         try:
             result.update(self.observe(values, hurry=job == "status", keys=keys))
         except AnsibleConnectionFailure as error:
-            result["lost"] = str(error).strip()
+            result["lost"] = self._why_lost(error)
         except (FleetError, AnsibleError) as error:
             listing = self._low_level_execute_command(pythons.LIST_PYTHONS, sudoable=False)["stdout"]
             result.update(
@@ -55,6 +55,16 @@ class ActionModule(HostAction):
         if self._task.delegate_to:
             result.pop("ansible_facts", None)
         return result
+
+    def _why_lost(self, error: AnsibleConnectionFailure) -> str:
+        """Ansible withholds SSH's own message from a call that may print secrets, so ask with one that prints none."""
+        if "censored" in str(error):
+            self._connection._play_context.no_log = False
+            try:
+                self._low_level_execute_command("true", sudoable=False)
+            except AnsibleConnectionFailure as again:
+                error = again
+        return str(error).strip()
 
     def _variable(self, name: str) -> Any:
         try:

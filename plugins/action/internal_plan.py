@@ -1,9 +1,11 @@
 """Reads the cluster and plans the whole run, once."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from ..plugin_utils.model import controller
 from ..plugin_utils.model.plan import FleetPlan, Scope
+from ..plugin_utils.model.roles import Role
 from ..plugin_utils.report import published
 from ..plugin_utils.run import host_planner, planning
 from ..plugin_utils.run.action import ControllerAction, Playbook
@@ -11,11 +13,14 @@ from ..plugin_utils.run.action import ControllerAction, Playbook
 
 class ActionModule(ControllerAction):
     def act(
-        self, layer: Annotated[Scope, "A role's name, or host or all for several."], job: Playbook = ""
+        self,
+        layer: Annotated[Scope, "A role's name, or host or all for several."],
+        job: Playbook = "",
+        tagged: Annotated[Sequence[Role], "The roles that the run's tags choose, if they leave any out."] = (),
     ) -> FleetPlan:
         layers = host_planner.layers_of(layer)
         controller.require(cluster=host_planner.needs_cluster(layers))
-        fleet = planning.plan(self.state, layers)
+        fleet = planning.plan(self.state, layers, tagged)
         bound = any(seen["settings"]["gpu_only_as_planned"] for seen in self.state.observations.values())
         if bound and not self._task.check_mode:
             fleet["refusals"] += published.departures(fleet, self.state.approved_plan)

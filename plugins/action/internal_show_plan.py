@@ -1,4 +1,4 @@
-"""Prints the plan, or else every refusal of every host."""
+"""Prints the plan and every refusal of every host."""
 
 from typing import TypedDict
 
@@ -14,20 +14,20 @@ from ..plugin_utils.run.action import ControllerAction
 
 class Shown(TypedDict):
     plan: Published
+    missing_consent: str
 
 
 class ActionModule(ControllerAction):
     def act(self, fleet: FleetPlan) -> Shown:
         self.warn_of(fleet["misspelt"])
-        plans = {name: self.state.checked_plan(name) for name in fleet["observed"]}
-        result: Shown = {"plan": published.plan(fleet, report.problems(fleet["refusals"], plans))}
-        if result["plan"]["refusals"]:
-            self.show("Refused", report.refusals(fleet["refusals"], plans), constants.COLOR_ERROR)
-            return result
-        plans |= {name: fleet["hosts"][name] for name in fleet["schedulers"] if name not in plans}
-        planned = {name: plan for name, plan in plans.items() if plan["node"]}
-        self.show("Plan", report.render(planned, self._task.diff, fleet["removed_classes"]))
-        for name, plan in plans.items():
-            for note in plan["notes"]:
-                Display().warning(f"{name}: {note}")
-        return result
+        general, plans = fleet["refusals"], {name: self.state.checked_plan(name) for name in fleet["observed"]}
+        problems = report.problems(general, plans)
+        if report.lacks_only_consent(general, plans):
+            everyone = plans | {name: fleet["hosts"][name] for name in fleet["schedulers"] if name not in plans}
+            planned = {name: plan for name, plan in everyone.items() if plan["node"]}
+            self.show("Plan", report.render(planned, self._task.diff, fleet["removed_classes"]))
+            for note in report.notes(everyone):
+                Display().warning(note)
+        if problems:
+            self.show("Refused", report.refusals(general, plans), constants.COLOR_ERROR)
+        return {"plan": published.plan(fleet, problems), "missing_consent": report.missing_consent(general, plans)}

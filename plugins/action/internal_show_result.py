@@ -25,7 +25,7 @@ class Shown(TypedDict):
 class ActionModule(ControllerAction):
     def act(self, fleet: FleetPlan, hosts_only: Annotated[bool, "Whether the run knows no cluster."]) -> Shown:
         plans, finished = fleet["hosts"], set(self.state.not_failed)
-        live = {} if hosts_only or fleet["destroys"] else self._read(plans)
+        live = {} if hosts_only or fleet["destroys"] or not fleet["has_cluster"] else self._read(plans)
         rows = table.rows(self.state.in_play, plans, finished, None if hosts_only else live)
         self.show("Result", table.render(rows, table.HOST_COLUMNS if hosts_only else table.COLUMNS))
         for name, plan in plans.items():

@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 module: internal_check_inventory
 short_description: Check inventory (internal)
 description:
-- Refuses a run that would match no host.
+- Reads the run's tags, and refuses a run that would match no host.
 author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   job:
@@ -21,10 +21,14 @@ options:
     - remove_node
     - reset
     default: ''
-  any_group:
-    description: Whether hosts outside the cluster's groups will do.
-    type: bool
-    default: false
+  playbook:
+    description: The playbook, unless it has a job.
+    type: str
+    choices:
+    - site
+    - host
+    - mirror_list
+    default: site
 """
 
 EXAMPLES = r"""

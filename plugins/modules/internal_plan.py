@@ -37,6 +37,10 @@ options:
     - remove_node
     - reset
     default: ''
+  tagged:
+    description: The roles that the run's tags choose, if they leave any out.
+    type: dict
+    default: []
 """
 
 EXAMPLES = r"""

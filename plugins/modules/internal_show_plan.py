@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 module: internal_show_plan
 short_description: Show plan (internal)
 description:
-- Prints the plan, or else every refusal of every host.
+- Prints the plan and every refusal of every host.
 author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   fleet:

@@ -1,26 +1,21 @@
-"""host.yml on a Docker host with a past and a running container, and on a bare host."""
+"""host.yml when things go wrong. Molecule's scenario `docker` has the run that succeeds."""
 
 import json
-import re
 
 from tests.scenarios.harness import IMAGE, SETTINGS, fault, shell
 
-HOSTS = ("gpu1", "gpu2", "plain1")
+HOSTS = ("gpu1", "gpu2")
 DAEMON_JSON = "/etc/docker/daemon.json"
 CONFIG = "/etc/containerd/config.toml"
 USERS = {"data-root": "/var/lib/containerd/docker", "log-opts": {"max-size": "10m"}}
-REPOSITORY = SETTINGS["gpu_toolkit_mirror"]
-PAST = f"""set -e
-cd /etc/apt/sources.list.d
-echo 'deb [signed-by=/usr/share/keyrings/lab.asc] {REPOSITORY}/stable/deb/$(ARCH) /' > nvidia.list
+RUN_A_JOB = f"""set -e
+echo 'deb [signed-by=/usr/share/keyrings/lab.asc] {SETTINGS["gpu_toolkit_mirror"]}/stable/deb/$(ARCH) /' \\
+    > /etc/apt/sources.list.d/nvidia.list
 apt-get update
-apt-get install --yes --no-install-recommends nvidia-docker2 nvidia-container-toolkit=1.19.1-1 \\
-    nvidia-container-toolkit-base=1.19.1-1 libnvidia-container-tools=1.19.1-1 libnvidia-container1=1.19.1-1
+apt-get install --yes --no-install-recommends nvidia-docker2
 echo '{json.dumps(USERS)}' > {DAEMON_JSON}
 systemctl restart docker
 docker run --detach --name job {IMAGE} sleep 3600
-echo 'deb {REPOSITORY}/stable/deb/amd64 /' > unsigned.list
-echo '<!doctype html><title>Not found</title>' > nvidia-docker.list
 """
 
 
@@ -32,37 +27,11 @@ def cards_seen(options):
     return shell("gpu1", f"docker run --rm {options} {IMAGE} nvidia-smi -L", check=False).count("GPU-")
 
 
-def test_check_mode_shows_the_plan_although_apt_is_broken(fleet):
-    shell("gpu1", PAST)
-    shell("gpu1", "! apt-get update")
-    fleet.servers("gpu1 gpu_toolkit_version=1.20.2", "gpu2", "plain1")
-    fleet.changes_nothing(HOSTS, "--check", "--diff").says(
-        "nvidia-docker.list and comment out an entry", "remove nvidia-docker2 but keep daemon.json", "and reload docker"
-    )
-
-
-def test_a_container_keeps_running_through_the_change(fleet):
-    before = job()
-    outcome = fleet.succeeds()
-    assert job() == before
-    assert before.startswith("true ")
-    outcome.says("a container under docker saw 2 card(s)", "a container under containerd saw 1 card(s)")
-    assert re.search(r"plain1 .* no NVIDIA card, so left alone", outcome.output)
-
-    nvidia = {"default-runtime": "nvidia", "runtimes": {"nvidia": {"path": "/usr/bin/nvidia-container-runtime"}}}
-    merged = json.loads(shell("gpu1", f"cat {DAEMON_JSON}"))
-    merged["runtimes"]["nvidia"].pop("runtimeArgs", None)
-    assert merged == {**USERS, **nvidia}
-    assert cards_seen("--env NVIDIA_VISIBLE_DEVICES=all") == 2
-    assert len(shell("gpu1", "apt-get -qq update && apt-mark showhold").split()) == 4
-    assert (
-        shell("gpu1", "dpkg-query --show --showformat='${db:Status-Status}' nvidia-docker2", check=False) != "installed"
-    )
-    assert shell("gpu1", "readlink /dev/char/195:255; systemctl is-active nvidia-persistenced").split()[1] == "active"
-
-
-def test_a_second_run_changes_nothing(fleet):
-    fleet.changes_nothing(HOSTS).says("docker saw 2 card(s); 2 idle card(s) computed the right answer in a container")
+def test_the_tags_choose_the_roles_and_a_whole_run_does_the_rest(fleet):
+    shell("gpu1", RUN_A_JOB)
+    outcome = fleet.servers(*HOSTS).succeeds("--tags", "nvidia_driver").says("not proven, as the tags left roles out")
+    assert "Role container_toolkit" not in outcome.output
+    fleet.succeeds().says("a container under docker saw 2 card(s)", "a container under containerd saw 1 card(s)")
 
 
 def test_a_card_that_computes_wrongly_fails_and_so_does_an_image_with_no_python(fleet):

@@ -1,4 +1,4 @@
-"""Checks that the controller has the libraries and the collection that we need."""
+"""Checks that the controller has the libraries and the collections that we need."""
 
 import contextlib
 import importlib
@@ -10,7 +10,8 @@ from pathlib import Path
 from .errors import FleetError
 
 _REQUIREMENTS = Path(__file__).resolve().parents[3] / "requirements.txt"
-_COLLECTION, _VERSIONS = "kubernetes.core", ">=3.0.0,<7.0.0"  # as in galaxy.yml, which is not installed
+# As in galaxy.yml, which is not installed.
+_COLLECTIONS = {"community.general": ">=8.0.0", "kubernetes.core": ">=3.0.0,<7.0.0"}
 
 
 def _unmet() -> dict[str, str]:
@@ -27,9 +28,9 @@ def _unmet() -> dict[str, str]:
     return unmet
 
 
-def _has_collection() -> bool:
+def _has_collection(name: str) -> bool:
     try:
-        importlib.import_module(f"ansible_collections.{_COLLECTION}")
+        importlib.import_module(f"ansible_collections.{name}")
     except ImportError:
         return False
     return True
@@ -41,12 +42,14 @@ def require(cluster: bool) -> None:
     missing = {}
     if libraries:
         missing[" and ".join(libraries) + " in Ansible's Python"] = [sys.executable, "-m", "pip", "install", *libraries]
-    if cluster and not _has_collection():
-        missing[f"the collection {_COLLECTION}"] = [
+    absent = [name for name in _COLLECTIONS if (cluster or name != "kubernetes.core") and not _has_collection(name)]
+    if absent:
+        wanted = [f"{name}:{_COLLECTIONS[name]}" for name in absent]
+        missing[" and ".join(f"the collection {name}" for name in absent)] = [
             "ansible-galaxy",
             "collection",
             "install",
-            f"{_COLLECTION}:{_VERSIONS}",
+            *wanted,
         ]
     if missing:
         raise FleetError(

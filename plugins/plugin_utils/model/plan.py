@@ -82,6 +82,7 @@ class HostPlan(TypedDict):
     verify: VerifyPlan
     job: JobPlan
     steps: list[ShownStep]  # all of them, as the operator reads them
+    durations: dict[str, str]  # how long a long step usually takes, by its text
     refusals: list[str]
     notes: list[str]
     diff: list[str]
@@ -126,6 +127,7 @@ class FleetPlan(TypedDict, total=False):
     claims: dict[str, str]  # the fingerprint of each Node that has work
     removed_classes: list[str]
     destroys: bool
+    has_cluster: bool  # it exists, or the run creates it
     credential: CredentialSource
     observed: list[str]
     misspelt: dict[str, dict[str, str]]

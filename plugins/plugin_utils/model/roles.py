@@ -354,6 +354,7 @@ class Rollback(TypedDict, total=False):
 
 
 class JobData(RoleData, total=False):
+    tagged: bool  # the run's tags leave roles out
     old_class: str
     leftovers: Cleanup
     layout_class: str

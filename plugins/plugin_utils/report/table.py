@@ -58,9 +58,13 @@ def row(plan: HostPlan, live: LiveNode, failed: bool) -> dict[str, str]:
     }
 
 
+def _unproven(plan: HostPlan) -> str:
+    return "not proven, as the tags left roles out" if plan["job"].get("tagged") else "no driver"
+
+
 def host_row(name: str, plan: HostPlan, failed: bool) -> dict[str, str]:
     if failed or not plan["container_proof"]:
-        return {"node": name, "cards": plan["cards"], "state": "FAILED" if failed else "no driver"}
+        return {"node": name, "cards": plan["cards"], "state": "FAILED" if failed else _unproven(plan)}
     runtime = plan["container_runtime"]["name"]
     return {
         "node": name,

@@ -17,7 +17,7 @@ from ..model.errors import FleetError
 from ..model.plan import FleetPlan, HostPlan, JobName
 from ..model.roles import Role
 from ..report.plan import labelled
-from . import host_planner, jobs, order
+from . import host_planner, jobs, order, some_roles
 from .jobs import removal
 
 
@@ -27,8 +27,12 @@ def plan(
     target: Target | None,
     other_control_planes: Sequence[Host] = (),
     job_name: JobName = "",
+    tagged: Sequence[Role] = (),
 ) -> FleetPlan:
-    """`other_control_planes` are those that the run is not for. They take part only if it needs their schedulers."""
+    """`other_control_planes` are those that the run is not for. They take part only if it needs their schedulers.
+
+    `tagged` has the roles that the run's tags choose, if they leave any out.
+    """
     job, refusals = jobs.ALL.get(job_name), []
     if hosts and tuple(layers) == HOST_LAYERS:
         hosts = [host for host in hosts if (host.cards or host.node_class) and host.maker.needs("nvidia_driver")]
@@ -36,7 +40,7 @@ def plan(
             refusals = [str(FleetError("No host of this run has an NVIDIA card.", "Check the inventory and --limit."))]
     if job:
         hosts = [job.adapt(host, target) for host in hosts] if target else []
-    scheduling = job.reaches_schedulers if job else "scheduler_policy" in layers
+    scheduling = job.reaches_schedulers if job else "scheduler_policy" in (tagged or layers)
     if target and scheduling:
         target = replace(
             target, removed_classes=sorted({name for host in hosts for name in host.settings["gpu_remove_classes"]})
@@ -46,7 +50,10 @@ def plan(
             _without_extenders(hosts, target),
             _without_extenders(other_control_planes, target),
         )
-    plans = {host.name: _plan_host(host, layers, target, job) for host in hosts}
+    plans = {
+        host.name: some_roles.plan(host, layers, tagged, target) if tagged else _plan_host(host, layers, target, job)
+        for host in hosts
+    }
     if target:
         refusals = conflicts.refusals(hosts, plans, target)
     helping: list[Host] = []
@@ -55,7 +62,7 @@ def plan(
         helping = list(other_control_planes) if extenders.of_classes(concerned) else []
         plans |= {host.name: host_planner.plan(host, ["scheduler_policy"], target) for host in helping}
         refusals += [labelled(h.name, text) for h in helping if h.outside for text in plans[h.name]["refusals"]]
-        refusals += scheduler.refusals([*hosts, *helping], plans, target, "device_plugin" in layers)
+        refusals += scheduler.refusals([*hosts, *helping], plans, target, "device_plugin" in (tagged or layers))
     availability.fetch_each_file_once(plans, {host.name for host in hosts if host.settings["gpu_share_downloads"]})
     prebuild.assign(hosts, plans)
     stages, crowded = order.stages(hosts, plans, target, canary=bool(job and job.canary))
@@ -73,6 +80,7 @@ def plan(
         "agents": {name: hosts[0].name if name in outside else name for name in schedulers},
         "extenders": list(shared.values()),
         "destroys": False,
+        "has_cluster": bool(target and target.snapshot) or any("init" in p["kubeadm"]["steps"] for p in plans.values()),
         "removed_classes": _deployed(target) if target else [],
     }
 
@@ -90,6 +98,7 @@ def destruction(hosts: list[Host], target: Target | None, inventory: list[str]) 
         "serving": [host.name for host in busy if host.control_plane],
         "batches": [1],
         "destroys": True,
+        "has_cluster": True,
         "max_unavailable": 1,
         "schedulers": [],
         "agents": {},

@@ -24,7 +24,7 @@ from ..model.plan import HostPlan, Scope
 from ..model.roles import Role
 from . import rollback
 
-_CLASS_LAYERS: tuple[Role, ...] = ("device_plugin", "node_class", "verify")
+CLASS_LAYERS: tuple[Role, ...] = ("device_plugin", "node_class", "verify")
 
 
 def layers_of(scope: Scope) -> list[Role]:
@@ -41,7 +41,7 @@ def plan(host: Host, wanted: Sequence[Role], target: Target | None) -> HostPlan:
     """Plan the `wanted` layers, each named after its role. Without a `target`, only the host's own are planned."""
     draft = Draft(host, target, wanted, drains=set(wanted) == set(LAYERS))
     with draft.job.refusing():
-        if draft.drains and marks.in_maintenance(draft.node) and host.settings["gpu_maintenance"] != "out":
+        if draft.drains and is_left_alone(draft):
             draft.job.notes.append("The node is in maintenance, so it is left alone, unless gpu_maintenance is out.")
             draft.run(draft.scheduler_policy, scheduler.plan, target)
         else:
@@ -51,15 +51,31 @@ def plan(host: Host, wanted: Sequence[Role], target: Target | None) -> HostPlan:
     return draft.finish()
 
 
+def is_left_alone(draft: Draft) -> bool:
+    return marks.in_maintenance(draft.node) and draft.host.settings["gpu_maintenance"] != "out"
+
+
 def fill(draft: Draft) -> None:
+    add_steps(draft)
+    host = draft.host
+    drives = "nvidia_driver" in draft.wanted and host.settings["gpu_driver_state"] != "absent"
+    if (drives and _is_for_nvidia(draft)) or (host.node_class and "verify" in draft.wanted):
+        faults.refuse_unmended(draft)
+
+
+def _is_for_nvidia(draft: Draft) -> bool:
+    """A host role that is run alone is meant for this host, whether or not it has a class."""
+    return (draft.host.node_class is not None or not draft.drains) and draft.host.maker.needs("nvidia_driver")
+
+
+def add_steps(draft: Draft) -> None:
     host, target, wanted = draft.host, draft.target, draft.wanted
-    # A host role that is run alone is meant for this host, whether or not it has a class.
-    nvidia = (host.node_class is not None or not draft.drains) and host.maker.needs("nvidia_driver")
+    nvidia = _is_for_nvidia(draft)
     if nvidia and host.settings["gpu_driver_state"] == "absent" and "nvidia_driver" in wanted:
         if draft.drains:
             draft.job.refuse("gpu_driver_state is absent, but a GPU node needs a driver.", "Use host.yml to remove it.")
         wanted = draft.wanted = () if draft.drains else ("nvidia_driver",)
-    serves = bool(set(wanted) & set(_CLASS_LAYERS))
+    serves = bool(set(wanted) & set(CLASS_LAYERS))
     if target and host.node_class and serves:
         with draft.job.refusing():
             draft.host = node_context.in_force(host, host.node_class, target, deploys="device_plugin" in wanted)
@@ -72,13 +88,12 @@ def fill(draft: Draft) -> None:
         draft.run(
             draft.container_toolkit, toolkit.plan, "nvidia_driver" in wanted or bool(host.facts["driver"]["loaded"])
         )
+    # Run alone, this role also serves a host with no use for NVIDIA's runtime, such as a control plane.
+    nvidia = nvidia and bool(host.node_class or host.cards or toolkit.working_version(host))
     if nvidia or not host.joined:
         draft.run(draft.container_runtime, runtime.plan, target, nvidia)
     if target:
         _in_cluster(draft, target, serves)
-    drives = nvidia and "nvidia_driver" in wanted and host.settings["gpu_driver_state"] != "absent"
-    if drives or (host.node_class and "verify" in wanted):
-        faults.refuse_unmended(draft)
 
 
 def _in_cluster(draft: Draft, target: Target, serves: bool) -> None:
@@ -88,9 +103,10 @@ def _in_cluster(draft: Draft, target: Target, serves: bool) -> None:
     if serves and not draft.job.refusals:
         with draft.job.refusing():
             plugin = _serve(draft, target)
-    draft.run(draft.verify, verify.plan, plugin, draft.snapshot, bool(draft.steps), _could_break_gpu_pods(draft))
+    draft.run(draft.verify, verify.plan, plugin, draft.snapshot, bool(draft.steps), could_break_gpu_pods(draft))
     draft.run(draft.scheduler_policy, scheduler.plan, target)  # last, since it disturbs no pod and so needs no proof
-    if draft.node is None and "kubeadm" not in wanted and wanted:
+    needs_node = serves or (host.control_plane and "scheduler_policy" in wanted) or not draft.drains
+    if draft.node is None and "kubeadm" not in wanted and wanted and needs_node:
         draft.job.refuse(f"The cluster has no node named {host.node_name}.", "Run the kubeadm role first, or site.yml.")
 
 
@@ -116,7 +132,7 @@ def _serve(draft: Draft, target: Target) -> Plugin | None:
     return plugin
 
 
-def _could_break_gpu_pods(draft: Draft) -> bool:
+def could_break_gpu_pods(draft: Draft) -> bool:
     return (
         draft.kubeadm.has("join", "join_control_plane")  # an old Node says nothing of the host that takes it over
         or any(step.disturbs > Disturbs.NOTHING for step in draft.steps)

@@ -18,6 +18,8 @@ def require_any_host(run: Run) -> None:
 
 
 def require_cluster_hosts(run: Run) -> None:
+    if run.inventory and not run.groups["all"]:
+        raise FleetError("Ansible could read only a part of the inventory.", "Correct the line that its warning names.")
     _refuse_unread_ini(run)
     if run.job in ("switch_class", "maintenance") and not run.limit:
         raise FleetError(f"{run.job}.yml runs only on nodes that you name.", "Add --limit NODE.")

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..cluster import api, credentials, dry_run, helm, reading
@@ -20,7 +21,7 @@ from .state import Run
 
 
 @uncollected()
-def plan(run: Run, layers: list[Role]) -> FleetPlan:
+def plan(run: Run, layers: list[Role], tagged: Sequence[Role] = ()) -> FleetPlan:
     hosts = [run.host(name, seen) for name, seen in run.observations.items() if "facts" in seen]
     source: CredentialSource = {}
     found, refusals = None, []
@@ -34,7 +35,7 @@ def plan(run: Run, layers: list[Role]) -> FleetPlan:
         if destroys:
             result, refusals = fleet.destruction(hosts, found, run.inventory), []
         else:
-            result = fleet.plan(hosts, layers, found, run.other_control_planes, run.job)
+            result = fleet.plan(hosts, layers, found, run.other_control_planes, run.job, tagged)
         if found and not destroys:
             refusals += _pod_refusals(hosts, result["hosts"], found)
     result["refusals"] = refusals + result["refusals"]

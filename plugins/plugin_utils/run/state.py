@@ -44,6 +44,11 @@ class Run:
         return str(self._variables.get("ansible_limit") or "")
 
     @property
+    def tags(self) -> tuple[list[str], list[str]]:
+        """Those of --tags, and those of --skip-tags."""
+        return list(self._own("ansible_run_tags")) or ["all"], list(self._own("ansible_skip_tags"))
+
+    @property
     def groups(self) -> dict[str, list[str]]:
         return dict(self._own("groups"))
 
@@ -81,11 +86,18 @@ class Run:
         """Return a host's plan with what its own checks have found."""
         return cast(HostPlan, self.variable(host, "__gpu_plan") or {})
 
-    def stage(self, name: Literal["new", "serving", "agents", "batches"]) -> Any:
-        """A play's own keywords see no host's variables, so the plan is taken from the first host that has it."""
+    def _of_any_host(self, variable: str) -> Any:
+        """A play's own keywords see no host's variables, so this is taken from the first host that has it."""
         names = [*self.inventory, *self._variables["groups"]["all"]] if "hostvars" in self._variables else []
-        fleet: Any = next(filter(None, (self._variables["hostvars"][each].get("__gpu_fleet") for each in names)), {})
-        return plain(fleet.get(name))
+        return next(filter(None, (self._variables["hostvars"][each].get(variable) for each in names)), {})
+
+    def stage(self, name: Literal["new", "serving", "agents", "batches"]) -> Any:
+        return plain(self._of_any_host("__gpu_fleet").get(name))
+
+    @property
+    def passed_over(self) -> bool:
+        """Say whether the run's tags are all for the user's own plays."""
+        return bool(self._of_any_host("__gpu_tags").get("passed_over"))
 
     def host(self, name: str, observation: Observation) -> Host:
         return Host(

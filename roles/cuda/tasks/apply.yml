@@ -8,7 +8,7 @@
 # Carries out: install, default
 - name: Install each release, and put the link back even if one fails
   block:
-    - name: Install a release
+    - name: Install a release (usually 5 to 15 minutes)
       ansible.builtin.include_tasks: install.yml
       loop: "{{ __gpu_plan.cuda.installers | default([]) }}"
       loop_control:

@@ -41,3 +41,165 @@ argument_specs:
           pass C(--runtime=nvidia).
         type: bool
         default: true
+  # From here on, `make docs` copies the specs in plugins/plugin_utils, so that ansible-doc shows them.
+  amd:
+    short_description: Further variables of the entry point main
+    description: For the class C(amd).
+    options:
+      gpu_amd_plugin_image:
+        description: ROCm's device plugin. The default never replaces the image of one that is deployed.
+        type: str
+  gpu_manager:
+    short_description: Further variables of the entry point main
+    description: For the class C(gpu_manager).
+    options:
+      gpu_manager_plugin_image:
+        description: GPU-Manager. The default does not suit containerd under the systemd cgroup driver.
+        type: str
+      gpu_manager_admission_image:
+        description: Its scheduler extender, gpu-admission, as its maintainer published it.
+        type: str
+  gpushare:
+    short_description: Further variables of the entry point main
+    description: For the class C(gpushare).
+    options:
+      gpu_gpushare_unit:
+        description: The unit in which pods ask for memory, C(GiB) or C(MiB). It is the same for the whole class.
+        type: str
+        choices:
+          - GiB
+          - MiB
+        default: GiB
+      gpu_gpushare_plugin_image:
+        description: The device plugin. The default never replaces the image of one that is already deployed.
+        type: str
+      gpu_gpushare_extender_image:
+        description: The scheduler extender, likewise.
+        type: str
+      gpu_gpushare_inspect:
+        description: Whether to install C(kubectl-inspect-gpushare) on a control plane. Set it for those hosts.
+        type: bool
+        default: false
+      gpu_gpushare_inspect_url:
+        description: Where that program lies. Upstream's is for x86-64.
+        type: str
+      gpu_gpushare_inspect_checksum:
+        description: Its SHA-256.
+        type: str
+  hami:
+    short_description: Further variables of the entry point main
+    description: For the class C(hami). They are the same for the whole class.
+    options:
+      gpu_hami_chart:
+        description: The Helm repository that has the chart, or the chart itself as a file, a C(.tgz) URL or C(oci://).
+        type: str
+        default: https://project-hami.github.io/HAMi
+      gpu_hami_version:
+        description: The chart's version. The default never replaces one that is installed.
+        type: str
+      gpu_hami_shares:
+        description: The most containers on one card. The default never replaces a number that is deployed.
+        type: int
+        default: 10
+      gpu_hami_values:
+        description: Your own values for the chart. The resources' names and the plugin's place are the class's.
+        type: dict
+        default: {}
+  intel:
+    short_description: Further variables of the entry point main
+    description: For the class C(intel).
+    options:
+      gpu_intel_plugin_image:
+        description: Intel's GPU plugin. The default never replaces the image of one that is deployed.
+        type: str
+  metrics:
+    short_description: Further variables of the entry point main
+    description: For GPU metrics, on the nodes of any NVIDIA class.
+    options:
+      gpu_metrics:
+        description: Whether the node runs dcgm-exporter. Unset, it stays as it is, and a new node does not.
+        type: bool
+      gpu_metrics_image:
+        description: The exporter. The default never replaces the image of one that is deployed.
+        type: str
+  mig:
+    short_description: Further variables of the entry point main
+    description: For the class C(mig). With neither of these set, a host keeps the layout that it was last given.
+    options:
+      gpu_mig_layout:
+        description: The instances of each card, such as C([3g.20gb, 4x1g.5gb]).
+        type: list
+        elements: str
+        default: []
+      gpu_mig_card_layouts:
+        description: 'The layouts of the cards that differ, by their numbers from 0 in PCI order, such as C({1: [7g.40gb]}).'
+        type: dict
+        default: {}
+  nvidia_plugin:
+    short_description: Further variables of the entry point main
+    description: For the classes that use NVIDIA's device plugin, which are C(exclusive), C(mig), C(mps) and C(time_slicing).
+    options:
+      gpu_device_plugin_image:
+        description: NVIDIA's device plugin. The default never replaces the image of a plugin that is already deployed.
+        type: str
+      gpu_replicas:
+        description: How many pods share each card, under C(mps) and C(time_slicing). It may differ from node to node.
+          The default never changes a node that has its own.
+        type: int
+        default: 4
+      gpu_device_plugin_method:
+        description: C(manifest) or C(helm). Unset, it stays as it is, and a new plugin comes from our manifests.
+        type: str
+        choices:
+          - manifest
+          - helm
+      gpu_device_plugin_chart:
+        description: The Helm repository that has the chart, or the chart itself as a file, a C(.tgz) URL or C(oci://).
+        type: str
+        default: https://nvidia.github.io/k8s-device-plugin
+      gpu_device_plugin_chart_version:
+        description: The chart's version. The default never replaces one that is installed.
+        type: str
+      gpu_device_plugin_values:
+        description: Your own values for the chart. Those that place its pods, and C(config), are the class's.
+        type: dict
+        default: {}
+  volcano:
+    short_description: Further variables of the entry point main
+    description: For the class C(volcano). The last three are for C(volcano_vgpu) too.
+    options:
+      gpu_volcano_plugin_image:
+        description: Volcano's device plugin. The default knows no memory factor, so one other than 1 needs your own
+          build.
+        type: str
+      gpu_volcano_memory_factor:
+        description: The MiB in each unit of C(volcano.sh/gpu-memory). It is the same for the whole class.
+        type: int
+        default: 1
+      gpu_volcano_version:
+        description: The release to install where there is no Volcano. One that is there is never upgraded, and this
+          only says which it is if its image's tag does not.
+        type: str
+      gpu_volcano_chart:
+        description: The Helm repository that has the chart, or the chart itself as a file, a C(.tgz) URL or C(oci://).
+        type: str
+        default: https://volcano-sh.github.io/helm-charts
+      gpu_volcano_values:
+        description: Your own values for the chart, when it is first installed.
+        type: dict
+        default: {}
+  volcano_vgpu:
+    short_description: Further variables of the entry point main
+    description: For the class C(volcano_vgpu). No default replaces a value that is deployed.
+    options:
+      gpu_volcano_vgpu_plugin_image:
+        description: Volcano's vGPU plugin.
+        type: str
+      gpu_volcano_vgpu_memory_factor:
+        description: The MiB in each unit of C(volcano.sh/vgpu-memory). It is the same for the whole class.
+        type: int
+        default: 1
+      gpu_volcano_vgpu_shares:
+        description: The most containers on one card. It is the same for the whole class.
+        type: int
+        default: 10

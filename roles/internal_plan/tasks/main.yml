@@ -7,6 +7,7 @@
   gpufleet.k8s.internal_plan:
     layer: "{{ __gpu_layer }}"
     job: "{{ __gpu_job | default('') }}"
+    tagged: "{{ __gpu_tagged_roles | default([]) }}"
   run_once: true
   register: __gpu_fleet
 
@@ -30,6 +31,6 @@
 
 - name: Stop every host if any has a problem
   ansible.builtin.fail:
-    msg: "{{ (__gpu_fleet.refusals + __gpu_plan.refusals) | unique | join('\n') }}"
+    msg: "{{ (__gpu_fleet.refusals + __gpu_plan.refusals + [__gpu_announced.missing_consent]) | select | unique | join('\n') }}"
   when: __gpu_fleet.refusals | length > 0 or __gpu_plan.refusals | length > 0
   any_errors_fatal: true

@@ -22,7 +22,8 @@
   ansible.builtin.command:
     argv: "{{ item }}"
   loop: "{{ __gpu_plan.kubeadm.firewall | default([]) }}"
-  changed_when: true
+  register: __gpu_opened
+  changed_when: __gpu_opened.stderr.count('ALREADY_ENABLED') < item | select('match', '--add-') | list | length
 
 - name: Start kubelet at boot
   ansible.builtin.systemd_service:
@@ -36,7 +37,7 @@
     state: restarted
   when: "'restart' in __gpu_plan.kubeadm.steps"
 
-- name: Create the cluster
+- name: Create the cluster (usually 1 to 3 minutes)
   ansible.builtin.include_tasks: init.yml
   when: "'init' in __gpu_plan.kubeadm.steps"
 

@@ -18,10 +18,9 @@
     mode: "0644"
 
 - name: Load the modules now
-  ansible.builtin.command:
-    argv: [modprobe, "{{ item }}"]
+  community.general.modprobe:
+    name: "{{ item }}"
   loop: "{{ __gpu_plan.kubeadm.missing_modules }}"
-  changed_when: true
 
 - name: Set the sysctls now
   ansible.builtin.command:

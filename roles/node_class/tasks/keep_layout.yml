@@ -10,4 +10,4 @@
 - name: Start it at boot  # noqa: command-instead-of-module
   ansible.builtin.command:
     argv: [systemctl, --no-reload, enable, gpufleet-layout.service]
-  changed_when: true
+    creates: /etc/systemd/system/multi-user.target.wants/gpufleet-layout.service

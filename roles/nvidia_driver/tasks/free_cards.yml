@@ -7,9 +7,10 @@
   changed_when: true
 
 - name: Unload them
-  ansible.builtin.command:
-    argv: "{{ ['modprobe', '-r'] + __gpu_driver.rivals }}"
-  changed_when: true
+  community.general.modprobe:
+    name: "{{ item }}"
+    state: absent
+  loop: "{{ __gpu_driver.rivals | default([]) }}"
   when: "'unload' in __gpu_driver.steps"
 
 - name: Reboot

@@ -21,7 +21,7 @@
             tarballs: "{{ __gpu_tarballs }}"
           register: __gpu_loading
 
-    - name: Run NVIDIA's installer, which builds the module and takes some minutes
+    - name: Run NVIDIA's installer, which builds the module
       ansible.builtin.command:
         argv: "{{ __gpu_busy + ['sh', __gpu_driver.installer] + __gpu_driver.flags }}"
         expand_argument_vars: false
@@ -29,7 +29,7 @@
       changed_when: true
       when: __gpu_driver.installer is defined and (__gpu_tarballs | length == 0 or __gpu_loading.doubt | length > 0)
 
-    - name: Install the driver's packages, which build the module and take some minutes
+    - name: Install the driver's packages, which build the module
       gpufleet.k8s.internal_change_packages:
         work: "{{ __gpu_driver.packages }}"
         setup: "{{ __gpu_plan.package_setup }}"

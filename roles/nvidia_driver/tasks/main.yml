@@ -1,10 +1,13 @@
 ---
-- name: Observe and plan
-  ansible.builtin.include_role:
-    name: gpufleet.k8s.internal_plan
-  vars:
-    __gpu_layer: nvidia_driver
+- name: Run the role, which its name as a tag selects
+  tags: nvidia_driver
+  block:
+    - name: Observe and plan
+      ansible.builtin.include_role:
+        name: gpufleet.k8s.internal_plan
+      vars:
+        __gpu_layer: nvidia_driver
 
-- name: Apply the plan
-  ansible.builtin.include_tasks: apply.yml
-  when: __gpu_plan.nvidia_driver.steps | length > 0 and not ansible_check_mode
+    - name: Apply the plan
+      ansible.builtin.include_tasks: apply.yml
+      when: __gpu_plan.nvidia_driver.steps | length > 0 and not ansible_check_mode

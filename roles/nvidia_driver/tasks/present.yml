@@ -19,7 +19,7 @@
     __gpu_installer: "{{ __gpu_driver.installer }}"
   when: __gpu_driver.installer is defined and __gpu_driver.installer in __gpu_plan.installers and __gpu_prepared is not defined
 
-- name: Build the module before the present driver is touched
+- name: Build the module before the present driver is touched (usually 2 to 6 minutes)
   ansible.builtin.include_tasks: prebuild.yml
   when: >-
     (__gpu_driver.prebuild is defined and __gpu_prepared is not defined)
@@ -33,17 +33,17 @@
     __gpu_files: "{{ __gpu_driver.files }}"
   when: __gpu_driver.files is defined
 
-- name: Build the module for kernels that lack it
+- name: Build the module for kernels that lack it (usually 2 to 6 minutes each)
   ansible.builtin.include_tasks: build.yml
   when: "'build' in __gpu_driver.steps and 'install' not in __gpu_driver.steps"
 
-- name: Free the cards from other drivers
+- name: Free the cards from other drivers (a reboot usually takes 3 to 15 minutes)
   ansible.builtin.include_tasks: free_cards.yml
   when: __gpu_driver.steps | intersect(['blacklist', 'reboot']) | length > 0
 
 - name: Change the driver, and leave the desktop as it was found
   block:
-    - name: Install the driver
+    - name: Install the driver (usually 2 to 6 minutes, or 1 with a ready-made module)
       ansible.builtin.include_tasks: install.yml
       when: "'install' in __gpu_driver.steps"
 

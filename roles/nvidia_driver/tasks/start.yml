@@ -6,10 +6,9 @@
   when: "'fabric_packages' in __gpu_driver.steps"
 
 - name: Load the modules
-  ansible.builtin.command:
-    argv: [modprobe, "{{ item }}"]
+  community.general.modprobe:
+    name: "{{ item }}"
   loop: "{{ __gpu_driver.modules }}"
-  changed_when: true
   when: __gpu_driver.steps | intersect(['install', 'load', 'reboot', 'unload', 'fabric']) | length > 0
 
 - name: Remove the persistence daemon
@@ -20,7 +19,8 @@
 - name: Start the driver's services at boot  # noqa: command-instead-of-module
   ansible.builtin.command:
     argv: "{{ ['systemctl', '--no-reload', 'enable', '--'] + __gpu_driver.enable }}"
-  changed_when: true
+  register: __gpu_enabled
+  changed_when: "'Created symlink' in __gpu_enabled.stderr"
   when: __gpu_driver.enable is defined
 
 # Carries out: persistence, resume

@@ -83,3 +83,61 @@ argument_specs:
         description: CentOS's vault, used where CentOS 7 still lists its old mirrors.
         type: str
         default: https://vault.centos.org
+  # From here on, `make docs` copies the specs in plugins/plugin_utils, so that ansible-doc shows them.
+  day2:
+    short_description: Further variables of the entry point main
+    description: For the playbooks that run a fleet.
+    options:
+      gpu_new_class:
+        description: For C(switch_class.yml), the class to switch to.
+        type: str
+      gpu_driver_rollback:
+        description: Whether the old driver is put back if the new one fails. Its files must be at hand.
+        type: bool
+        default: true
+      gpu_maintenance:
+        description: For C(maintenance.yml), C(out) or C(back). With C(out), C(site.yml) changes nodes in maintenance
+          too.
+        type: str
+        choices:
+          - out
+          - back
+      gpu_maintenance_reason:
+        description: Why the node is out. It is noted on the Node, and C(status.yml) shows it.
+        type: str
+        default: no reason given
+      gpu_maintenance_reboot:
+        description: Whether C(maintenance.yml) reboots the drained node. It needs O(gpu_allow_reboot) too.
+        type: bool
+        default: false
+      gpu_confirm:
+        description: For C(remove_node.yml) and C(reset.yml), the inventory name of every host of the run.
+        type: list
+        elements: str
+        default: []
+      gpu_confirm_destroy:
+        description: For C(reset.yml) to destroy the cluster, the inventory name of the control plane that created
+          it.
+        type: str
+      gpu_remove_classes:
+        description: Classes that no node has any more, whose plugin, scheduler entry and extender are to be removed.
+        type: list
+        elements: str
+        default: []
+      gpu_status_json:
+        description: A file on the controller, for C(status.yml) to write its JSON to.
+        type: str
+      gpu_status_html:
+        description: The same, for its web page.
+        type: str
+      gpu_status_fail_on_drift:
+        description: Whether C(status.yml) fails if a node has drifted, is broken or can't be read.
+        type: bool
+        default: false
+      gpu_status_timeout:
+        description: Seconds for which C(status.yml) waits for C(nvidia-smi).
+        type: int
+        default: 20
+      gpu_mirror_list_json:
+        description: A file on the controller, for C(mirror_list.yml) to write its JSON to.
+        type: str

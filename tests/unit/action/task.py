@@ -53,7 +53,13 @@ class Task:
 
     def run(self, name, **arguments):
         task = mock.Mock(
-            args=arguments, async_val=0, delegate_to=None, check_mode=self.check_mode, diff=True, _uuid="1"
+            args=arguments,
+            async_val=0,
+            delegate_to=None,
+            check_mode=self.check_mode,
+            diff=True,
+            _uuid="1",
+            tags=["always"],
         )
         action = importlib.import_module(f"{PLUGINS}.action.internal_{name}").ActionModule(
             task, mock.Mock(transport="ssh"), mock.Mock(), mock.Mock(), mock.Mock(), mock.Mock()

@@ -50,3 +50,11 @@ def test_a_client_that_loses_the_token_or_no_proxy_is_refused(installed, version
     installed["kubernetes"] = version
     with pytest.raises(FleetError, match=f"!={version}"):
         controller.require(cluster=True)
+
+
+def test_the_host_layer_needs_community_general_as_galaxy_declares_it(installed, monkeypatch):
+    installed["tomlkit"] = "1.0.0"
+    monkeypatch.setitem(sys.modules, "ansible_collections.community.general", None)
+    versions = yaml.safe_load((ROOT / "galaxy.yml").read_text())["dependencies"]["community.general"]
+    with pytest.raises(FleetError, match=f"ansible-galaxy collection install 'community.general:{versions}'$"):
+        controller.require(cluster=False)

@@ -25,7 +25,7 @@ from ...model.roles import (
     VerifyLayer,
 )
 from ...model.values import Data
-from . import packages
+from . import durations, packages
 from .host import Host
 from .target import Target
 
@@ -129,11 +129,12 @@ class Draft:
             "drained_pods": pods,
             "record": self.record,
             "fingerprint": self._fingerprint,
-            "container_proof": self.wanted == HOST_LAYERS,
+            "container_proof": self.wanted == HOST_LAYERS and not self.drains,
             "in_force": host.taken,
             "package_setup": {"proxy": host.proxy, "disable_sources": disable, "optional_packages": []},
             "installers": {},
             "steps": [{"text": step.text, "disturbs": step.disturbs.name.lower()} for step in self.steps],
+            "durations": durations.of_steps(job, self.nvidia_driver, self.cuda, self.kubeadm),
             "refusals": [text for layer in self.layers for text in layer.refusals],
             "notes": [text for layer in self.layers for text in layer.notes],
             "diff": [text for layer in self.layers for text in layer.diff],
@@ -224,6 +225,7 @@ def idle(name: str) -> HostPlan:
         "package_setup": {"proxy": {}, "disable_sources": {}, "optional_packages": []},
         "installers": {},
         "steps": [],
+        "durations": {},
         "refusals": [],
         "notes": [],
         "diff": [],

@@ -5,6 +5,6 @@
   tasks:
     - name: Start bare hosts
       ansible.builtin.command:
-        argv: "{{ lab_command + ['up'] }}"
+        argv: "{{ lab_command + ['up'] + groups.all }}"
         chdir: "{{ lab_root }}"
       changed_when: true
