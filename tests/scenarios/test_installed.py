@@ -38,6 +38,7 @@ def test_the_tarball_builds_the_demo_and_fetches_only_what_it_listed(fleet):
     shutil.copy(ROOT / "inventories/lab/hosts", fleet.folder / "hosts.ini")
     listed = mirror_list(fleet)
     output = fleet.succeeds().output
+    assert len(re.findall("^skipping", output, re.M)) < 20
     assert tuple(re.findall(r"^(\w+) .* Ready$", output, re.M)) == HOSTS
     for node, node_class in CLASSES.items():
         example_runs(node_class, node)

@@ -71,10 +71,16 @@ def fleet_of(host):
     return {**fleet.plan([host], list(LAYERS), cluster(node())), "misspelt": {}, "observed": ["gpu1"]}
 
 
-def test_refusals_are_shown_and_published_in_place_of_the_plan(shown):
+def test_a_missing_consent_is_published_and_shown_under_the_plan_that_needs_it(shown):
     planned = fleet_of(host := serving(variables={"gpu_class": "mps"}))
     published = Task(host, __gpu_plan=planned["hosts"]["gpu1"]).succeeds("show_plan", fleet=planned)["plan"]
-    assert "gpu_allow_drain" in published["refusals"][0] and "Refused" in shown[0]
+    assert "gpu_allow_drain" in published["refusals"][0] and "Plan" in shown[0] and "Refused" in shown[1]
+
+
+def test_any_other_refusal_is_shown_in_place_of_the_plan(shown):
+    planned = {**fleet_of(serving()), "refusals": ["Cause.\nRemedy."]}
+    result = Task(serving(), __gpu_plan=planned["hosts"]["gpu1"]).succeeds("show_plan", fleet=planned)
+    assert (result["missing_consent"], len(shown), "Refused" in shown[0]) == ("", 1, True)
 
 
 def test_the_result_has_the_clusters_own_counts(api, shown):
