@@ -1,5 +1,5 @@
 ---
-# AWX's address and token come from CONTROLLER_HOST and CONTROLLER_OAUTH_TOKEN. docs/awx.md has the variables.
+# AWX's address and token come from CONTROLLER_HOST and CONTROLLER_OAUTH_TOKEN. docs/how-to/awx.md has the variables.
 - name: Load the project, templates, workflow and schedule into AWX
   hosts: localhost
   gather_facts: false

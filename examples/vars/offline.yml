@@ -1,5 +1,5 @@
 ---
-# Hosts with no internet. Copy into group_vars/all.yml, and keep what applies. docs/offline.md explains each part.
+# Hosts with no internet. Copy into group_vars/all.yml, and keep what applies. docs/how-to/offline.md explains each part.
 gpu_driver_mirror: https://mirror.example.com/nvidia/tesla
 gpu_toolkit_mirror: https://mirror.example.com/libnvidia-container
 gpu_kubeadm_mirror: https://mirror.example.com/kubernetes

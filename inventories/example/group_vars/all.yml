@@ -1,5 +1,5 @@
 ---
-# The user must be root or have sudo. Nothing else needs setting; docs/variables.md lists every variable.
+# The user must be root or have sudo. Nothing else needs setting; docs/reference/variables.md lists every variable.
 ansible_user: root
 
 # Without these, a run that would have to disturb pods or reboot stops before it changes anything.

@@ -1,4 +1,4 @@
-"""The status, as docs/status.md describes it. A change to its meaning needs a new format."""
+"""The status, as docs/reference/status.md describes it. A change to its meaning needs a new format."""
 
 from typing import Literal, TypedDict
 
