@@ -3,14 +3,15 @@
 import re
 
 import pytest
+import yaml
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils import classes
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model import specs
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import settings
 
+from tests.manual import OUTPUT, PAGES
 from tests.scenarios.harness import ROOT
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
-pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def read(path):
@@ -35,7 +36,22 @@ def test_variables_and_playbooks_exist(page):
 
 
 def test_the_readme_lists_every_page():
-    assert not [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in read("README.md")]
+    assert not [page for page in ROOT.glob("docs/**/*.md") if f"({page.relative_to(ROOT)})" not in read("README.md")]
+
+
+@pages
+def test_terminal_output_names_the_run_that_checks_it(page):
+    marks = [mark for mark, _indent, _text in OUTPUT.findall(read(page))]
+    assert len(marks) == read(page).count("```text")
+    assert all(f'assert_shown("{mark}"' in read("tests/scenarios/test_manual.py") for mark in marks)
+
+
+def test_both_readmes_show_the_same_output():
+    assert OUTPUT.findall(read("README.md")) == OUTPUT.findall(read("README.zh.md")) != []
+
+
+def test_the_changelog_starts_with_this_version():
+    assert re.search("^## (.*)", read("CHANGELOG.md"), re.M)[1] == yaml.safe_load(read("galaxy.yml"))["version"]
 
 
 @pytest.mark.parametrize("name", classes.ALL)
@@ -44,4 +60,12 @@ def test_a_class_has_its_playbook_example_and_rows(name):
     node_class = classes.ALL[name]
     asked = node_class.proof.request(settings.read({}.get)[0]) or [node_class.registers[0].rstrip("*")]
     assert all(resource in read(f"examples/{name}.yml") for resource in asked)
-    assert all(f"\n| `{name}` |" in read(page) for page in ("docs/classes.md", "README.zh.md"))
+    assert f"\n| `{name}` |" in read("README.zh.md")
+
+
+@pytest.mark.parametrize("name", classes.ALL)
+def test_a_class_has_a_section_with_an_inventory_and_its_example_pod(name):
+    section = read("docs/reference/classes.md").partition(f"\n## `{name}`\n")[2].partition("\n## ")[0]
+    assert f"gpu_class={name}" in section
+    shown = [each for block in re.findall("```yaml\n(.*?)```", section, re.S) for each in yaml.safe_load_all(block)]
+    assert all(each in shown for each in yaml.safe_load_all(read(f"examples/{name}.yml")))
