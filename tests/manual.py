@@ -6,6 +6,7 @@ from tools.collection import ROOT
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("roles/*/README.md")])
 OUTPUT = re.compile(r"^ *<!-- output: (\S+) -->\n( *)```text\n(.*?)^ *```", re.M | re.S)
+RANDOM_POD_NAME = re.compile(r"-[0-9a-z]{8,10}-[0-9a-z]{5}\b")
 
 
 def outputs(name):
@@ -18,5 +19,8 @@ def assert_shown(name, printed):
     """Each block must be in the run's output, line for line. A line of three dots stands for any lines."""
     assert outputs(name), f"No page shows the output {name}."
     for lines in outputs(name):
-        pattern = "".join(r"(?:.*\n)*?" if line.strip() == "..." else re.escape(line) + r" *\n" for line in lines)
-        assert re.search("^" + pattern, printed, re.M), "\n".join([*lines, "is not in:", printed[-8000:]])
+        plain = [RANDOM_POD_NAME.sub("", line) for line in lines]
+        pattern = "".join(r"(?:.*\n)*?" if line.strip() == "..." else re.escape(line) + r" *\n" for line in plain)
+        assert re.search("^" + pattern, RANDOM_POD_NAME.sub("", printed), re.M), "\n".join(
+            [*lines, "is not in:", printed[-8000:]]
+        )

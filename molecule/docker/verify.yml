@@ -5,7 +5,7 @@
   become: true
   vars:
     before: "{{ (job_before.stdout | from_json)[0].State }}"
-    now: "{{ (job.stdout | from_json)[0].State }}"
+    after: "{{ (job.stdout | from_json)[0].State }}"
     config: "{{ daemon_json.stdout | from_json }}"
   tasks:
     - name: Read the job as it was
@@ -46,7 +46,7 @@
     - name: Require the same job, the user's settings, and the cards
       ansible.builtin.assert:
         that:
-          - now.Running and now.Pid == before.Pid
+          - after.Running and after.Pid == before.Pid
           - config.keys() | sort == ['data-root', 'default-runtime', 'log-opts', 'runtimes']
           - config['data-root'] == '/var/lib/containerd/docker' and config['log-opts']['max-size'] == '10m'
           - config['default-runtime'] == 'nvidia' and config.runtimes.nvidia.path == '/usr/bin/nvidia-container-runtime'

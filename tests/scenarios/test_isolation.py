@@ -52,7 +52,7 @@ def test_with_the_switch_off_a_pod_that_asks_for_nothing_sees_every_card(fleet):
 
 def test_a_pod_that_holds_a_card_takes_consent_or_the_switch(fleet):
     deploy("train", "gpu1", 1)
-    fleet.refuses(NODES).says("gpu1: To hide the cards", "(default/train-", "gpu_toolkit_isolation=false")
+    fleet.refuses(NODES).says("gpu1: The plan is to hide the cards", "(default/train-", "gpu_toolkit_isolation=false")
     fleet.changes_nothing(NODES, **OFF)
 
 

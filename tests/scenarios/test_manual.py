@@ -60,4 +60,4 @@ def test_an_unknown_tag(fleet):
 
 def test_the_status(fleet):
     shell("node02", "systemctl stop nvidia-persistenced; rmmod nvidia_uvm")
-    assert_shown("status", fleet.succeeds(playbook=ROOT / "playbooks/status.yml").output)
+    assert_shown("status", fleet.succeeds(playbook=ROOT / "playbooks/status.yml", gpu_node_labels={"rack": "a"}).output)

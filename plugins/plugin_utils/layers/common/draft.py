@@ -178,7 +178,7 @@ class Draft:
             return
         if host.joined and host.facts["kubelet"]["active"] and not self.drains:
             refuse(
-                f"To {disruptive.text} disturbs the node's pods, and only site.yml drains a node.",
+                f"The plan is to {disruptive.text}. That disturbs the node's pods, and only site.yml drains a node.",
                 "Run site.yml with gpu_allow_drain=true, or drain the node yourself and stop its kubelet.",
             )
         elif not host.settings["gpu_allow_drain"] and in_the_way and disruptive.if_vacant is not None:
@@ -188,13 +188,13 @@ class Draft:
             if self.device_plugin.data.get("isolation_begun"):
                 other_way = "run again when they have ended"
             refuse(
-                f"To {disruptive.text} disturbs the pods that hold a card ({', '.join(map(nodes.title, in_the_way))}), "
-                "which needs consent.",
+                f"The plan is to {disruptive.text}. "
+                f"That disturbs the pods that hold a card ({', '.join(map(nodes.title, in_the_way))}).",
                 f"Set gpu_allow_drain=true, or {other_way}.",
             )
         elif not host.settings["gpu_allow_drain"]:
             refuse(
-                f"To {disruptive.text} disturbs the pods and containers that run here, which needs consent.",
+                f"The plan is to {disruptive.text}. That disturbs the pods and containers that run here.",
                 "Set gpu_allow_drain=true.",
             )
 

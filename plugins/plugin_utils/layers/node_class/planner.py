@@ -30,9 +30,10 @@ def plan(host: Host, layer: NodeLayer, node_class: NodeClass, wanted: Plugin, no
     changes += [marks.taint_id(taint) for taint in added] + [marks.taint_id(taint) + "-" for taint in dropped]
     evicts = node is not None and any(taint["effect"] == "NoExecute" for taint in added)
     regrouped = dig(node, "metadata", "labels", marks.VARIANT_LABEL) not in (None, labels.get(marks.VARIANT_LABEL))
+    unchanged = f"start the plugin of the {node_class.name} class again" if parked else "label and taint the node"
     layer.add(
         "label",
-        "label and taint the node" + (f": {', '.join(changes)}" if changes else ""),
+        f"label and taint the node: {', '.join(changes)}" if changes else unchanged,
         Disturbs.PODS if evicts or regrouped else Disturbs.NOTHING,
         data={"labels": labels, "taints": taints},
     )
