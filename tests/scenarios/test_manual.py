@@ -11,16 +11,17 @@ pytestmark = pytest.mark.long
 
 HOSTS = ("cp1", "node01", "node02")
 INVENTORY = ("cp1", "node01 gpu_class=exclusive", "node02 gpu_class=exclusive")
+AS_BY_DEFAULT = {"gpu_containerd_source": None}
 OLDER = {"gpu_driver_version": "570.211.01"}
 
 
 def test_the_plan_of_a_first_cluster(fleet):
-    assert_shown("first-plan", fleet.changes_nothing(HOSTS, "--check").output)
+    assert_shown("first-plan", fleet.changes_nothing(HOSTS, "--check", **AS_BY_DEFAULT).output)
 
 
 def test_the_first_run_is_quiet_with_no_ansible_cfg(fleet):
     fleet.cwd, fleet.default_playbook = fleet.folder, ROOT / "site.yml"
-    output = fleet.succeeds().output
+    output = fleet.succeeds(**AS_BY_DEFAULT).output
     assert "GPU 0: Tesla T4" in kubectl("logs", reaches(example("exclusive"), "Succeeded")["metadata"]["name"])
     assert len(re.findall("^skipping", output, re.M)) < 20
     assert_shown("first-run", output)

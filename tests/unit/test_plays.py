@@ -146,3 +146,8 @@ def test_the_reason_why_ssh_failed_is_shown(hosts):
     ssh.chmod(0o755)
     output = ansible("playbook", "-i", hosts, "site.yml", "--limit", "cp1", "-e", f"ansible_ssh_executable={ssh}")[1]
     assert "Permission denied (publickey)" in output, output
+
+
+def test_ansible_galaxy_does_not_take_the_checkout_for_an_installed_collection():
+    listed = ansible("galaxy", "collection", "list")[1]
+    assert ("kubernetes.core" in listed, str(ROOT / "collections") in listed) == (True, False), listed

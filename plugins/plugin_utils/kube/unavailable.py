@@ -22,5 +22,5 @@ def no_room(out: dict[str, Data], allowed: int) -> FleetError:
     listed = ", ".join(f"{name} ({reason})" for name, reason in reasons.items())
     return FleetError(
         f"gpu_max_unavailable is {allowed}, which leaves no room beside {listed}.",
-        "Bring them back first, or raise gpu_max_unavailable.",
+        f"Bring {'them' if len(out) > 1 else 'it'} back first, or raise gpu_max_unavailable.",
     )

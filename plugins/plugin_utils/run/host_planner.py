@@ -42,7 +42,9 @@ def plan(host: Host, wanted: Sequence[Role], target: Target | None) -> HostPlan:
     draft = Draft(host, target, wanted, drains=set(wanted) == set(LAYERS))
     with draft.job.refusing():
         if draft.drains and is_left_alone(draft):
-            draft.job.notes.append("The node is in maintenance, so it is left alone, unless gpu_maintenance is out.")
+            draft.job.notes.append(
+                "The node is in maintenance, so site.yml changes it only with -e gpu_maintenance=out."
+            )
             draft.run(draft.scheduler_policy, scheduler.plan, target)
         else:
             fill(draft)

@@ -83,7 +83,7 @@ def test_controller_is_never_rebooted():
 
 def test_role_run_alone_disturbs_no_node():
     host = serving(variables={**UPGRADE, "gpu_allow_drain": True})
-    assert_refused(host_planner.plan(host, ["nvidia_driver"], None), "only site.yml drains", "gpu_allow_drain")
+    assert_refused(host_planner.plan(host, ["nvidia_driver"], None), "a role does not drain", "gpu_allow_drain")
 
 
 def test_cluster_role_run_alone_needs_a_node():

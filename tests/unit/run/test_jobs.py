@@ -244,6 +244,7 @@ def test_a_node_that_stays_in_the_cluster_is_put_back_after_its_reset():
 def test_site_mends_a_node_in_maintenance_when_told_and_it_stays_out():
     result = plan(serving(variables={"gpu_maintenance": "out"}, kubelet__active=False), cluster(out(maintenance=True)))
     assert (result["kubeadm"]["steps"], "ends_maintenance" in result["job"]) == (["restart"], False)
+    assert result["steps"][-1]["text"].endswith("and keep the node in maintenance")
 
 
 def test_a_class_is_not_removed_in_the_run_that_switches_its_last_node():

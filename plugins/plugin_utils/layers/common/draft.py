@@ -178,7 +178,7 @@ class Draft:
             return
         if host.joined and host.facts["kubelet"]["active"] and not self.drains:
             refuse(
-                f"The plan is to {disruptive.text}. That disturbs the node's pods, and only site.yml drains a node.",
+                f"The plan is to {disruptive.text}. That disturbs the node's pods, and a role does not drain a node.",
                 "Run site.yml with gpu_allow_drain=true, or drain the node yourself and stop its kubelet.",
             )
         elif not host.settings["gpu_allow_drain"] and in_the_way and disruptive.if_vacant is not None:
@@ -189,12 +189,14 @@ class Draft:
                 other_way = "run again when they have ended"
             refuse(
                 f"The plan is to {disruptive.text}. "
-                f"That disturbs the pods that hold a card ({', '.join(map(nodes.title, in_the_way))}).",
+                f"That disturbs the pods that hold a card ({', '.join(map(nodes.title, in_the_way))}), "
+                "so it needs your consent.",
                 f"Set gpu_allow_drain=true, or {other_way}.",
             )
         elif not host.settings["gpu_allow_drain"]:
             refuse(
-                f"The plan is to {disruptive.text}. That disturbs the pods and containers that run here.",
+                f"The plan is to {disruptive.text}. "
+                "That disturbs the pods and containers that run here, so it needs your consent.",
                 "Set gpu_allow_drain=true.",
             )
 

@@ -21,13 +21,13 @@ def plan(host: Host, layer: NodeLayer, node_class: NodeClass, wanted: Plugin, no
     if not patch and not parked:
         return
     changes = [
-        f"{key}-" if value is None else f"{key}={value}"
+        f"remove {key}" if value is None else f"{key}={value}"
         for key, value in dig(patch, "metadata", "labels", default={}).items()
     ]
     live = marks.taints_of(node or {})
     added = [taint for taint in taints if taint not in live]
     dropped = [taint for taint in live if taint not in dig(patch, "spec", "taints", default=live)]
-    changes += [marks.taint_id(taint) for taint in added] + [marks.taint_id(taint) + "-" for taint in dropped]
+    changes += [marks.taint_id(taint) for taint in added] + [f"remove {marks.taint_id(taint)}" for taint in dropped]
     evicts = node is not None and any(taint["effect"] == "NoExecute" for taint in added)
     regrouped = dig(node, "metadata", "labels", marks.VARIANT_LABEL) not in (None, labels.get(marks.VARIANT_LABEL))
     unchanged = f"start the plugin of the {node_class.name} class again" if parked else "label and taint the node"

@@ -28,6 +28,8 @@ def plan(
 ) -> None:
     """`changing` says that some other layer has work; `disturbed`, that the work could break GPU pods."""
     node_class, node = host.node_class, snapshot.nodes.get(host.node_name) if snapshot else None
+    stays_out = marks.in_maintenance(node) and host.settings["gpu_maintenance"] != "back"
+    afterwards = "and keep the node in maintenance" if stays_out else "and only then admit workloads"
     if node_class is None:
         meant_for_gpus = marks.class_of(node) or dig(node, "metadata", "labels", marks.TAKEN_LABEL)
         if meant_for_gpus and (disturbed or _was_left_out(node)):
@@ -36,7 +38,7 @@ def plan(
                 "Set gpu_class and run site.yml, or run again the playbook that took the node out.",
             )
         elif node is not None and (disturbed or _was_left_out(node)):
-            layer.add("prove", "wait until the node is Ready, and only then admit workloads")
+            layer.add("prove", f"wait until the node is Ready, {afterwards}")
             return
         if node is None or changing:
             layer.add("wait", "wait until the node is Ready")
@@ -72,7 +74,7 @@ def plan(
     amounts = ", ".join(f"{name}: {count}" if measured else name for name, count in resources.items())
     if node is None or snapshot is None or disturbed or _awaits_proof(node, node_class) or count > (known or count):
         what = "compute on a card" if node_class.proof.runs_cuda else "open a card"
-        layer.add("prove", f"wait for {amounts}, {what} from a pod, and only then admit workloads")
+        layer.add("prove", f"wait for {amounts}, {what} from a pod, {afterwards}")
         return
     offered = classes.offered(node, snapshot.fetch)
     lacking = nodes.shortfall(
