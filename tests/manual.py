@@ -6,7 +6,8 @@ from tools.collection import ROOT
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("roles/*/README.md")])
 OUTPUT = re.compile(r"^ *<!-- output: (\S+) -->\n( *)```text\n(.*?)^ *```", re.M | re.S)
-RANDOM_POD_NAME = re.compile(r"-[0-9a-z]{8,10}-[0-9a-z]{5}\b")
+# The end of a pod's name, and the lab's containerd, which follows Debian's, with the width of its column.
+VARIES = re.compile(r"-[0-9a-z]{8,10}-[0-9a-z]{5}\b|(?<=containerd )\d\.\S+ +|(?<=RUNTIME) +")
 
 
 def outputs(name):
@@ -19,8 +20,8 @@ def assert_shown(name, printed):
     """Each block must be in the run's output, line for line. A line of three dots stands for any lines."""
     assert outputs(name), f"No page shows the output {name}."
     for lines in outputs(name):
-        plain = [RANDOM_POD_NAME.sub("", line) for line in lines]
+        plain = [VARIES.sub("", line) for line in lines]
         pattern = "".join(r"(?:.*\n)*?" if line.strip() == "..." else re.escape(line) + r" *\n" for line in plain)
-        assert re.search("^" + pattern, RANDOM_POD_NAME.sub("", printed), re.M), "\n".join(
+        assert re.search("^" + pattern, VARIES.sub("", printed), re.M), "\n".join(
             [*lines, "is not in:", printed[-8000:]]
         )
