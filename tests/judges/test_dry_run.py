@@ -72,3 +72,19 @@ def test_pod_security_is_named_and_the_credential_is_not_blamed(client):
     found = refusals(client, "exclusive")
     assert [text.split(":")[0].split()[-1] for text in found] == ["gpufleet-exclusive", "gpufleet-exclusive-metrics"]
     assert "admin" not in str(found)
+
+
+def test_a_cluster_whose_controller_manager_has_not_run_yet_is_not_refused(tmp_path):
+    server = program(layout.KUBERNETES, "kube-apiserver")
+    with api_server.running(tmp_path, server, [], ["admin"]) as connect, connect("admin") as api:
+        assert refusals(api, "exclusive") == []  # there is no default service account
+        quota = manifests.resource("v1", "ResourceQuota", "all", "kube-system", spec={"hard": {"pods": "9"}})
+        objects.apply(api, [manifests.resource("v1", "ServiceAccount", "default", "kube-system"), quota])
+        api.call(
+            "PATCH",
+            f"{NAMESPACE}/resourcequotas/all/status",
+            [{"op": "replace", "path": "/status", "value": {"hard": {"pods": "9"}}}],
+            "application/json-patch+json",
+        )
+        time.sleep(1)
+        assert refusals(api, "exclusive") == []  # the quota's use has not been counted

@@ -25,6 +25,7 @@ web1
 [all:vars]
 ansible_ssh_executable=/bin/false
 """
+INSTALLED = {"ANSIBLE_COLLECTIONS_PATH": str(ROOT / "collections")}
 
 
 def ansible(*words, cwd=ROOT, **variables):
@@ -67,7 +68,7 @@ def test_no_tag_makes_ansible_skip_a_task_after_the_first_play():
     ],
 )
 def test_a_tag_that_we_do_not_know_is_no_success(hosts, arguments, error):
-    code, output = ansible("playbook", "-i", hosts, *arguments)
+    code, output = ansible("playbook", "-i", hosts, *arguments, **INSTALLED)
     assert (code, error in output, "Observe" in output) == (2, True, False), output
 
 
@@ -80,9 +81,9 @@ def test_the_tags_of_the_users_own_plays_pass_ours_over(hosts):
         {"hosts": "cp1", "gather_facts": False, "tasks": [{"debug": {"msg": "monitored"}, "tags": "monitoring"}]},
     ]
     (path := hosts.with_name("own.yml")).write_text(yaml.safe_dump(own))
-    code, output = ansible("playbook", "-i", hosts, path, "--tags", "monitoring")
+    code, output = ansible("playbook", "-i", hosts, path, "--tags", "monitoring", **INSTALLED)
     assert (code, "monitored" in output, "choose no role of gpufleet.k8s" in output) == (0, True, True), output
-    assert "Read each host" in ansible("playbook", "-i", hosts, path, "--tags", "gpu", "--limit", "cp1")[1]
+    assert "Read each host" in ansible("playbook", "-i", hosts, path, "--tags", "gpu", "--limit", "cp1", **INSTALLED)[1]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +119,7 @@ def test_the_comments_name_the_roles_in_the_order_of_the_tasks(hosts):
 
 @pytest.mark.parametrize(("setting", "shown"), [({}, False), ({"ANSIBLE_DISPLAY_SKIPPED_HOSTS": "true"}, True)])
 def test_with_no_config_skipped_tasks_are_hidden_unless_asked_for(hosts, setting, shown):
-    env = {"ANSIBLE_COLLECTIONS_PATH": str(ROOT / "collections"), **setting}
+    env = {**INSTALLED, **setting}
     output = ansible("playbook", "-i", hosts, "gpufleet.k8s.site", "--limit", "cp1", cwd=hosts.parent, **env)[1]
     assert ("Read each host" in output, "skipping: [" in output) == (True, shown), output
 

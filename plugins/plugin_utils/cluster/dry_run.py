@@ -13,6 +13,13 @@ _REMEDY = (
     "Exempt gpufleet's pods from that policy or quota. Device plugins mount the host's folders, which needs the Pod "
     "Security level privileged, and a quota on limits needs a LimitRange that gives them defaults."
 )
+# Answers that tell nothing of the pod.
+_NO_VERDICT = (
+    "does not support dry run",  # a webhook with side effects
+    # In a new cluster or namespace, kube-controller-manager has yet to do its part.
+    "error looking up service account",
+    "status unknown for quota",
+)
 
 
 def _submittable(template: Data, namespace: str, snapshot: Snapshot) -> Data:
@@ -40,7 +47,6 @@ def refusals(snapshot: Snapshot, owners: Iterable[Data]) -> Iterator[str]:
         try:
             snapshot.dry_run(f"/api/v1/namespaces/{namespace}/pods", pod)
         except ApiError as error:
-            # Neither a credential that only reads nor a webhook with side effects tells anything of the pod.
-            if not error.lacks_rights and "does not support dry run" not in str(error):
+            if not error.lacks_rights and not any(words in str(error) for words in _NO_VERDICT):
                 found = f"The cluster would not admit the pod of {owner['metadata']['name']}: {error}"
                 yield str(FleetError(found, _REMEDY))

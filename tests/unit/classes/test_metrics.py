@@ -34,7 +34,7 @@ def test_it_names_the_runtime_where_that_is_not_the_default():
 def test_unset_it_stays_as_it_is():
     where = converged(sharing("mps", ON))
     assert plan(sharing("mps"), where)["steps"] == []
-    assert "gpufleet/metrics-" in texts(plan(sharing("mps", {"gpu_metrics": False}), where))
+    assert "remove gpufleet/metrics" in texts(plan(sharing("mps", {"gpu_metrics": False}), where))
     assert "metrics" not in str(plan(sharing("mps"), fresh())["device_plugin"])
 
 
