@@ -25,7 +25,7 @@ test: lint unit molecule
 test-all: test test-oldest test-newest package scenarios
 
 scenarios: venv
-	molecule test -s roles
+	molecule test -s dnf -s roles
 	pytest tests/judges tests/scenarios -m long --durations=10
 
 test-oldest test-newest: test-%: .venv/%/.ready
@@ -52,7 +52,7 @@ unit: venv
 	pytest tests/unit tests/awx tests/judges -m "not long"
 
 molecule: venv
-	molecule test -s default -s docker -s dnf
+	molecule test -s default -s docker
 
 docs: venv
 	python -m tools.docs
