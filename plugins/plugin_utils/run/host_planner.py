@@ -94,6 +94,9 @@ def add_steps(draft: Draft) -> None:
     nvidia = nvidia and bool(host.node_class or host.cards or toolkit.working_version(host))
     if nvidia or not host.joined:
         draft.run(draft.container_runtime, runtime.plan, target, nvidia)
+    if wanted == ("kubeadm",) and not draft.drains and not host.joined:
+        with draft.container_runtime.refusing():
+            runtime.fit_to_cluster(host, draft.container_runtime, target)
     if target:
         _in_cluster(draft, target, serves)
 

@@ -2,7 +2,9 @@
 argument_specs:
   main:
     short_description: Create a cluster or join one
-    description: Prepares the host, creates the cluster if there is none, and joins the host to it.
+    description: >-
+      Prepares the host, creates the cluster if there is none, and joins the host to it. Before that, it gives containerd
+      the cluster's pause image and cgroup driver.
     options:
       gpu_kubeadm_version:
         description: >-

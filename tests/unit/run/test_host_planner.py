@@ -7,7 +7,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import marks
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import host_planner
 
 from tests.unit.clusters import GPU, assert_refused, cluster, daemon_set, node, plan, plugin_pod
-from tests.unit.hosts import CGROUPFS, bare, card, changed, holder, serving
+from tests.unit.hosts import CGROUPFS, bare, card, changed, holder, running, serving
 
 UPGRADE = {"gpu_driver_version": "580.65.06"}
 NOUVEAU = {"cards": [card(driver="nouveau")], "driver__rivals": {"nouveau": 1}}
@@ -136,3 +136,10 @@ def test_foreign_plugin_is_refused_where_it_would_run(selector, refused):
         daemon_set(), {"metadata": {"name": "old", "namespace": "gpu"}, "spec__template__spec__nodeSelector": selector}
     )
     assert ("DaemonSet gpu/old" in str(plan(bare(), cluster(daemon_sets=[foreign]))["refusals"])) is refused
+
+
+def test_the_role_kubeadm_alone_fits_containerd_to_the_cluster_before_the_join():
+    host = bare(**running("containerd", "1.7.28", None))
+    diff = "\n".join(host_planner.plan(host, ["kubeadm"], cluster())["diff"])
+    assert ('sandbox_image = "registry.k8s.io/pause:3.10"' in diff, "nvidia" in diff) == (True, False), diff
+    assert steps(host_planner.plan(serving(), ["kubeadm"], cluster(node()))) == {}

@@ -78,6 +78,12 @@ def plan(host: Host, layer: RuntimeLayer, target: Target | None, nvidia: bool) -
         _configure(host, layer, name, _wanted(host, name, target, nvidia))
 
 
+def fit_to_cluster(host: Host, layer: RuntimeLayer, target: Target | None) -> None:
+    """Give containerd the cluster's pause image and cgroup driver, which this role can't know when it runs alone."""
+    if runtime_choice.choose(host, target) == "containerd" and host.facts["runtime"]["containerd"]["version"]:
+        plan(host, layer, target, nvidia=False)
+
+
 def demote(host: Host, layer: RuntimeLayer, target: Target | None) -> None:
     """Take the default away from nvidia, before its program goes."""
     name = layer.data["name"] = runtime_choice.choose(host, target)
