@@ -5,7 +5,7 @@ import re
 import subprocess
 
 from lab.downloads import driver_installer
-from tests.scenarios.harness import SETTINGS, lab, shell
+from tests.scenarios.harness import ROOT, SETTINGS, shell
 
 HOSTS = ("gpu3", "old1", "blackwell")
 # Here the lab has a quick stand-in for driver 550, which the built-in checksum would refuse.
@@ -21,8 +21,8 @@ def test_a_newer_core_names_the_one_that_the_old_host_needs(fleet):
 
 
 def test_each_gets_the_driver_that_fits_and_the_plan_says_why(fleet):
-    prefix = lab("conda", "oldest-core", "python=3.11", "ansible-core=2.16", "tomlkit=0.12").strip()
-    fleet.python = f"{prefix}/bin/python"
+    subprocess.run(["make", "--silent", ".venv/oldest/.ready"], cwd=ROOT, check=True)
+    fleet.python = ROOT / ".venv/oldest/bin/python"
     outcome = fleet.succeeds(**MIRROR)
     outcome.says(
         "install driver 580.178.04 (proprietary modules)",

@@ -37,7 +37,7 @@ def test_a_version_that_the_repository_lacks(fleet):
     fleet.refuses(["cp1", "gpu1"], gpu_toolkit_version="1.99.0", gpu_kubeadm_version="1.34.99").says(
         "gpu1: apt does not offer nvidia-container-toolkit 1.99.0-1",
         "Check gpu_toolkit_version",
-        "cp1: apt does not offer kubeadm 1.34.99",
+        "cp1, gpu1: apt does not offer kubeadm 1.34.99",
     )
 
 
