@@ -2,7 +2,11 @@
 
 import json
 
+import pytest
+
 from tests.scenarios.harness import IMAGE, SETTINGS, fault, shell
+
+pytestmark = pytest.mark.long
 
 HOSTS = ("gpu1", "gpu2")
 DAEMON_JSON = "/etc/docker/daemon.json"
