@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from ..model.values import Data, dig
 from . import obstacles
 from .manifests import ADMISSION_GROUP, MUTATING, NAMESPACE, Fetch
+from .marks import CONTROL_PLANE_LABELS
 
 KUBEADM_CONFIG = f"/api/v1/namespaces/{NAMESPACE}/configmaps/kubeadm-config"
 
@@ -38,6 +39,10 @@ class Snapshot:
 
     def policy_api(self, kind: str) -> str:
         return policy_api(self.fetch, kind)
+
+    @functools.cached_property
+    def has_control_planes(self) -> bool:
+        return any(dig(node, "metadata", "labels", CONTROL_PLANE_LABELS[0]) == "" for node in self.nodes.values())
 
     @functools.cached_property
     def _pods(self) -> dict[str, list[Data]]:

@@ -6,7 +6,6 @@ from typing import cast
 from ....module_utils import cards, store
 from ... import classes
 from ...classes.base import NodeClass, NodeContext, Plugin
-from ...kube.marks import CONTROL_PLANE_LABELS
 from ...model.settings import Settings
 from ...model.values import dig
 from ..common.host import Host
@@ -70,8 +69,7 @@ def describe(host: Host, target: Target, driver: str = "") -> NodeContext:
         cluster=target.cluster,
         removed_classes=target.removed_classes,
         image_repository=target.image_repository,
-        has_control_planes=not snapshot
-        or any(dig(node, "metadata", "labels", CONTROL_PLANE_LABELS[0]) == "" for node in nodes.values()),
+        has_control_planes=not snapshot or snapshot.has_control_planes,
         laid_out=_laid_out(host),
         policy_api=target.policy_api,
     )
