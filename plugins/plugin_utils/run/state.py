@@ -13,6 +13,7 @@ from typing import Any, Literal, cast
 
 from ..cluster import credentials
 from ..kube.nodes import internal_addresses
+from ..layers.common import draft
 from ..layers.common.host import Host
 from ..layers.kubeadm.new_cluster import is_half_founded
 from ..layers.scheduler_policy import extenders
@@ -83,8 +84,9 @@ class Run:
         return cast(Settings, plain(plan.get("in_force", {})))
 
     def checked_plan(self, host: str) -> HostPlan:
-        """Return a host's plan with what its own checks have found."""
-        return cast(HostPlan, self.variable(host, "__gpu_plan") or {})
+        """Return a host's plan with what its own checks have found. One that dropped out of the run has an empty one."""
+        found = self.variable(host, "__gpu_plan") or {}
+        return cast(HostPlan, found) if "refusals" in found else draft.idle(host)
 
     def _of_any_host(self, variable: str) -> Any:
         """A play's own keywords see no host's variables, so this is taken from the first host that has it."""

@@ -83,6 +83,14 @@ def test_any_other_refusal_is_shown_in_place_of_the_plan(shown):
     assert (result["missing_consent"], len(shown), "Refused" in shown[0]) == ("", 1, True)
 
 
+def test_the_plan_is_shown_although_a_host_is_unreachable(shown):
+    planned = {**fleet_of(serving()), "observed": ["gpu1", "gone"]}
+    task = Task(serving(), __gpu_plan=planned["hosts"]["gpu1"])
+    task.variables["hostvars"]["gone"] = {"__gpu_plan": {"unreachable": True, "msg": "timed out"}}
+    assert task.succeeds("show_plan", fleet=planned)["plan"]["refusals"] == []
+    assert "Nothing to do on 1 host." in shown[0]
+
+
 def test_the_result_has_the_clusters_own_counts(api, shown):
     api.store(NODE, node(gpus=4))
     (row,) = Task(serving(), api=api).succeeds("show_result", fleet=fleet_of(serving()), hosts_only=False)["result"][
