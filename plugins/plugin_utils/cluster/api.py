@@ -155,6 +155,7 @@ class Api:
                 for item in self._pages(path, query):
                     if (key := (item["metadata"].get("namespace", ""), item["metadata"]["name"])) not in given:
                         given.add(key)
+                        item["metadata"].pop("managedFields", None)  # half of a pod's size, and of no use to us
                         yield item
                 return
             except ApiError as error:

@@ -3,6 +3,7 @@
 ansible-core has cryptography, but its sanity test imports us without, so it is imported where it is used.
 """
 
+import functools
 import hashlib
 import re
 from typing import Any
@@ -22,6 +23,7 @@ def _certificates(pem: str) -> list[Any]:
         ) from None
 
 
+@functools.lru_cache(maxsize=16)  # every host has the same CA
 def ca_hashes(pem: str) -> list[str]:
     """Hash each public key, as kubeadm does to pin a CA. A renewed CA certificate keeps its key."""
     from cryptography.hazmat.primitives import serialization
@@ -30,6 +32,7 @@ def ca_hashes(pem: str) -> list[str]:
     return ["sha256:" + hashlib.sha256(ca.public_key().public_bytes(*form)).hexdigest() for ca in _certificates(pem)]
 
 
+@functools.cache
 def node_name(pem: str) -> str:
     from cryptography import x509
 

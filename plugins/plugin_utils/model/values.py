@@ -54,8 +54,11 @@ def uncollected() -> Iterator[None]:
 def dig(data: Data | None, *path: str, default: Any = None) -> Any:
     found: Any = data
     for key in path:
-        # dict is named because the check for any Mapping takes several times as long.
-        if not isinstance(found, (dict, Mapping)) or (found := found.get(key)) is None:
+        try:
+            found = found.get(key)
+        except AttributeError:  # it is no mapping
+            return default
+        if found is None:
             return default
     return found
 
@@ -71,13 +74,14 @@ def merged(base: Data, over: Data) -> Data:
 
 def contains(live: Any, wanted: Any) -> bool:
     """Say whether `live` has all of `wanted`, allowing for the keys that an API server adds or leaves out."""
+    if live == wanted:  # which is quick, however deep they are
+        return True
     if isinstance(wanted, dict):
         return isinstance(live, dict) and all(contains(live.get(key), value) for key, value in wanted.items())
     if live is None:
         return not wanted
-    if isinstance(wanted, list):
-        return isinstance(live, list) and len(live) == len(wanted) and all(map(contains, live, wanted))
-    return bool(live == wanted)
+    both_lists = isinstance(wanted, list) and isinstance(live, list)
+    return both_lists and len(live) == len(wanted) and all(map(contains, live, wanted))
 
 
 def read_record(text: str, shape: Data, where: str, remedy: str) -> Data:

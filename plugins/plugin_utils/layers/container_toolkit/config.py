@@ -1,5 +1,7 @@
 """The NVIDIA runtime's config.toml: whether it isolates containers, and whether it lets them have cards at all."""
 
+import functools
+
 from ....module_utils.facts.gpu import CONTAINER_ROOT
 from ...formats import toml
 from ...formats.merging import Merge, text_of
@@ -15,6 +17,12 @@ _MODES = ("auto", "legacy", "csv", "cdi", "jit-cdi")
 _ANNOTATIONS = ("nvidia-container-runtime", "modes", "cdi", "annotation-prefixes")
 
 
+@functools.lru_cache(maxsize=64)
+def _document(text: str, path: str) -> Data:
+    """Most hosts of a fleet have the very same file. No caller may change what this returns."""
+    return toml.load(text, path)
+
+
 def _switches(document: Data, isolate: bool) -> list[toml.Edit]:
     """Isolation is the opposite of both defaults."""
     values: list[toml.Edit] = [((key,), default != isolate) for key, default in _DEFAULTS.items()]
@@ -23,7 +31,7 @@ def _switches(document: Data, isolate: bool) -> list[toml.Edit]:
 
 def merge(file: UserFile, path: str, isolate: bool) -> Merge:
     text = text_of(file, path)
-    document = toml.load(text, path)
+    document = _document(text, path)
     edits = _switches(document, isolate)
     # The runtime reads annotations before anything else, from any container, and CRI-O passes a pod's on.
     if isolate:
@@ -34,12 +42,12 @@ def merge(file: UserFile, path: str, isolate: bool) -> Merge:
 
 
 def is_isolated(file: UserFile, path: str) -> bool:
-    return not _switches(toml.load(text_of(file, path), path), isolate=True)
+    return not _switches(_document(text_of(file, path), path), isolate=True)
 
 
 def check(file: UserFile, path: str, version: str, toolkit: Toolkit, driver_root: str) -> None:
     """Raise for a setting with which containers don't start, or start without their cards."""
-    document = toml.load(text_of(file, path), path)
+    document = _document(text_of(file, path), path)
     mode = dig(document, "nvidia-container-runtime", "mode", default="auto")
     root, ldconfig = (str(dig(document, "nvidia-container-cli", key, default="")) for key in ("root", "ldconfig"))
     if mode not in _MODES:

@@ -17,10 +17,10 @@ from .planner import labels_of
 
 
 def is_gpu_plugin(pod: Data, maker: Maker = NVIDIA) -> bool:
-    spec, pattern = pod["spec"], re.compile(maker.plugin_image)
-    paths = [dig(volume, "hostPath", "path", default="") for volume in spec.get("volumes", [])]
-    images = [container["image"] for container in spec["containers"]]
-    return any("device-plugins" in path for path in paths) and any(map(pattern.search, images))
+    spec = pod["spec"]
+    if not any("device-plugins" in dig(volume, "hostPath", "path", default="") for volume in spec.get("volumes", [])):
+        return False
+    return any(re.search(maker.plugin_image, container["image"]) for container in spec["containers"])
 
 
 def is_foreign_plugin(daemon_set: Data, maker: Maker = NVIDIA) -> bool:

@@ -26,13 +26,14 @@ class Cluster:
         self._scheduler_faults: dict[str, tuple[str, str] | None] = {}
         self._undrained: dict[str, list[Data]] = defaultdict(list)
         self.stuck: list[StuckPod] = []
+        in_maintenance = {name for name, node in snapshot.nodes.items() if marks.in_maintenance(node)}
         for pod in pods:
             name, component = pod["spec"].get("nodeName", ""), dig(pod, "metadata", "labels", "component")
             if dig(pod, "status", "phase") in ("Pending", "Failed") and (entry := stuck.entry(pod, snapshot)):
                 self.stuck.append(entry)
             if nodes.is_finished(pod):
                 continue
-            if marks.in_maintenance(snapshot.nodes.get(name)):
+            if name in in_maintenance:
                 self._undrained[name].append(pod)
             if marks.is_our_plugin(pod) or is_gpu_plugin(pod):
                 self._plugins[name].append(pod)
