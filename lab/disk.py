@@ -22,6 +22,7 @@ MASKED = (
 PROGRAMS = {
     **{f"usr/sbin/{name}": ("kmod", name) for name in ("modprobe", "rmmod", "insmod", "lsmod")},
     "usr/bin/lsmod": ("kmod", "lsmod"),
+    "usr/local/bin/dmesg": ("smi_health", "dmesg"),
     "usr/sbin/swapon": ("swap", "swapon"),
     "usr/sbin/swapoff": ("swap", "swapoff"),
     f"{layout.STANDINS}/boot": ("boot", "main"),

@@ -7,7 +7,7 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from lab.standins import drm, kernel, kmod, selinux, shield, signing, swap
+from lab.standins import drm, kernel, kmod, selinux, shield, sickness, signing, swap
 
 
 def _output(*command: str, stdin: str = "") -> str:
@@ -80,6 +80,7 @@ def main(_words: list[str]) -> None:
     if kernel.has_fault("secure-boot"):
         signing.enable()
     selinux.start()
+    sickness.cure(sickness.CURED_BY_BOOT)
     _pci()
     drm.bind()
     _modules()

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from lab.standins import signing, usage
+from lab.standins import sickness, signing, usage
 
 SETTINGS = Path("/etc/lab")
 MODULES = Path("/sys/module")
@@ -58,7 +58,8 @@ def modinfo(name: str, field: str) -> str:
     return done.stdout.strip()
 
 
-def _open_devices() -> int:
+def open_devices() -> int:
+    """Count the descriptors that processes have of NVIDIA's devices."""
     count = 0
     for process in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
         with suppress(OSError):
@@ -75,7 +76,7 @@ def dependants(name: str) -> list[str]:
 def users(name: str) -> int:
     """Return a module's use count."""
     if name == "nvidia":
-        return len(dependants(name)) + _open_devices()
+        return len(dependants(name)) + open_devices()
     return int(name == "nouveau" and has_fault("nouveau-busy"))
 
 
@@ -118,6 +119,7 @@ def _start_nvidia() -> None:
     if any(map(loaded, RIVALS)) or not cards:
         raise ModuleError("ERROR: could not insert 'nvidia': No such device")
     _bind("nvidia", cards)
+    sickness.log(f"NVRM: loading NVIDIA UNIX x86_64 Kernel Module  {version}")
     for card in cards:
         make_device(f"nvidia{card['minor']}")
         (PROC_DRIVER / "gpus" / card["slot"]).mkdir(parents=True)
@@ -192,6 +194,7 @@ def unload(name: str) -> None:
     if name == "nvidia_uvm":
         (USAGE / UVM).unlink()
     if name == "nvidia":
+        sickness.cure(sickness.CURED_BY_RESET, profile()["cards"][-1]["slot"])
         shutil.rmtree(USAGE)
         shutil.rmtree(PROC_DRIVER)
         shutil.rmtree(PROC_SWITCHES)

@@ -34,6 +34,11 @@ def described(card: Card) -> Card:
     return {**card, "mode": mode, "instances": json.loads(_file(card).read_text()) if _file(card).exists() else []}
 
 
+def forget(card: Card) -> None:
+    """Drop its instances, as a reset does."""
+    _file(card).unlink(missing_ok=True)
+
+
 def devices(card: Card) -> list[dict[str, Any]]:
     """Return the GPU instances that have a compute instance."""
     return [each for each in card.get("instances", []) if each["compute"]]

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lab.standins import kernel, mig
+from lab.standins import kernel, mig, sickness
 
 # Where the nvidia runtime puts a container's view of the driver. Some of the host's folders are mounted beside it.
 INJECTED = Path("/.nvidia/view.json")
 PERSISTENCED = Path("/var/run/nvidia-persistenced/nvidia-persistenced.pid")
 FABRIC_MANAGER = Path("/var/run/nvidia-fabricmanager/nv-fabricmanager.pid")
 CUDA_VERSIONS = {"470": "11.4", "550": "12.4", "570": "12.8", "580": "13.0"}
-LAST_CARDS_FAULTS = ("wrong-result", "needs-reset")
 
 
 def command_line(pid_file: Path) -> list[str]:
@@ -45,7 +44,7 @@ def _on_host() -> dict[str, Any]:
 
 def with_faults(seen: dict[str, Any], faults: Sequence[str], last_slot: str) -> dict[str, Any]:
     """Return a view that has the host's faults, some of which only its last card has."""
-    of_last = [fault for fault in faults if fault in LAST_CARDS_FAULTS]
+    of_last = [fault for fault in faults if sickness.OF_LAST_CARD.fullmatch(fault)]
     cards = [{**card, "faults": of_last if card["slot"] == last_slot else []} for card in seen["cards"]]
     return {**seen, "cards": cards, "hmm": "hmm" in faults}
 

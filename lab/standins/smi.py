@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from lab.standins import kernel, mig, nvml, usage
+from lab.standins import kernel, mig, nvml, smi_health, usage
 
 NO_DRIVER = (
     "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver. "
@@ -26,6 +26,7 @@ FIELDS = {
     "mig.mode.current": "{mig}",
     "pstate": "{pstate}",
     "temperature.gpu": "{temperature}",
+    "clocks_throttle_reasons.active": "0x{reasons:016X}",
 }
 
 
@@ -67,6 +68,7 @@ def _query(view: dict[str, Any], cards: list[mig.Card], fields: list[str], style
             "mode": usage.mode(_file(view, card)),
             "pstate": NEEDS_RESET if stuck else "P0",
             "temperature": NEEDS_RESET if stuck else 34,
+            "reasons": 0x4 | smi_health.BRAKE * ("power-brake" in card.get("faults", [])),
             "mig": card.get("mode", "[N/A]"),
             "bus": "0000" + card["slot"].upper(),
         }
@@ -84,8 +86,10 @@ def answer(view: dict[str, Any], words: list[str]) -> tuple[int, str]:
     parser.add_argument("-c", "--compute-mode", choices=["DEFAULT", "EXCLUSIVE_PROCESS", "PROHIBITED"])
     parser.add_argument("-i", "--id")
     parser.add_argument("-mig", choices=["0", "1"])
-    of_mig = words[:1] == ["mig"]
-    args, unknown = parser.parse_known_args([] if of_mig else words)
+    parser.add_argument("-q", "--query", action="store_true")
+    parser.add_argument("-r", "--gpu-reset", action="store_true")
+    of_mig, of_links = words[:1] == ["mig"], words == ["nvlink", "-s"]
+    args, unknown = parser.parse_known_args([] if of_mig or of_links else words)
     style = args.format.split(",")
     if unknown or bool(args.query_gpu) + bool(args.query_compute_apps) != ("csv" in style):
         return 2, INVALID
@@ -98,6 +102,10 @@ def answer(view: dict[str, Any], words: list[str]) -> tuple[int, str]:
         return 6, "No devices were found"
     if of_mig:
         return mig.command(view["cards"], words[1:])
+    if of_links or args.query:
+        return 0, smi_health.links(cards) if of_links else smi_health.report(cards, view["module"])
+    if args.gpu_reset:
+        return smi_health.reset(cards)
     if args.mig:
         return mig.set_mode(cards, args.mig == "1")
     if args.compute_mode:

@@ -21,3 +21,13 @@
       ansible.builtin.import_role:
         name: gpufleet.k8s.report
         tasks_from: apply
+
+- name: Fail the hosts that have a sick card
+  hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'sick') }}"
+  strategy: ansible.builtin.linear
+  gather_facts: false
+  tags: always
+  tasks:
+    - name: Say what was found, and what to do
+      ansible.builtin.fail:
+        msg: "{{ __gpu_plan.job.sick }}"

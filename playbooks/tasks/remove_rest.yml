@@ -13,4 +13,5 @@
 - name: Take our labels and taints off the node
   gpufleet.k8s.internal_return_node:
     node: "{{ __gpu_plan.node }}"
+    cordoned: "{{ __gpu_plan.job.stays_cordoned | default(false) }}"
   when: "'remove_labels' in __gpu_plan.job.steps"

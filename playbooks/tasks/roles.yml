@@ -25,7 +25,11 @@
     node_class: "{{ __gpu_plan.job.layout_class }}"
   when: "'remove_layout' in __gpu_plan.job.steps"
 
-- name: Reboot, only in maintenance.yml (usually 3 to 15 minutes)
+- name: Repair, only in health.yml
+  ansible.builtin.include_tasks: repair.yml
+  when: __gpu_plan.job.repair is defined or 'restart_plugin' in __gpu_plan.job.steps
+
+- name: Reboot, only in maintenance.yml and health.yml (usually 3 to 15 minutes)
   ansible.builtin.reboot:
     msg: Rebooting for maintenance
     reboot_timeout: 1800  # a GPU server can take a quarter of an hour

@@ -6,8 +6,8 @@ from ansible import constants
 from ansible.utils.display import Display
 
 from ..plugin_utils.model.plan import FleetPlan
+from ..plugin_utils.report import health, published
 from ..plugin_utils.report import plan as report
-from ..plugin_utils.report import published
 from ..plugin_utils.report.published import Published
 from ..plugin_utils.run.action import ControllerAction
 
@@ -22,7 +22,10 @@ class ActionModule(ControllerAction):
         self.warn_of(fleet["misspelt"])
         general, plans = fleet["refusals"], {name: self.state.checked_plan(name) for name in fleet["observed"]}
         problems = report.problems(general, plans)
-        if report.lacks_only_consent(general, plans):
+        if "health" in fleet:
+            self.show("Health", health.render(fleet["health"]))
+        only_reports = "health" in fleet and not any(plan["steps"] for plan in plans.values())
+        if report.lacks_only_consent(general, plans) and not only_reports:
             everyone = plans | {name: fleet["hosts"][name] for name in fleet["schedulers"] if name not in plans}
             planned = {name: plan for name, plan in everyone.items() if plan["node"]}
             self.show("Plan", report.render(planned, self._task.diff, fleet["removed_classes"]))

@@ -10,6 +10,7 @@ description:
   - C(outside) lists the hosts beyond the run that must be read.
   - C(new), C(agents) and C(serving) give the host pattern of the play that changes those hosts or their schedulers.
   - C(batches) gives the sizes of the last one's batches.
+  - C(quarantine) and C(sick) give the pattern of the hosts to close, and of those that fail when the run ends.
 author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   _terms:
@@ -26,7 +27,7 @@ from ..plugin_utils.run import command_line, listing
 from ..plugin_utils.run.host_planner import layers_of, needs_cluster
 from ..plugin_utils.run.state import CONTROL_PLANES, WORKERS, Run
 
-TERMS = ("inventory", "playbook", "outside", "new", "agents", "serving", "batches")
+TERMS = ("inventory", "playbook", "outside", "new", "agents", "serving", "batches", "quarantine", "sick")
 OPTIONS = ("layer", "job")
 
 
@@ -51,5 +52,5 @@ class LookupModule(LookupBase):
         elif stage == "playbook":
             return ["all" if any_group else f"{CONTROL_PLANES},{WORKERS}"]
         else:
-            hosts = [] if variables.get("ansible_check_mode") else run.stage(stage) or []
+            hosts = [] if variables.get("ansible_check_mode") and stage != "sick" else run.stage(stage) or []
         return [",".join(hosts.values() if isinstance(hosts, dict) else hosts) or "!all"]

@@ -18,6 +18,7 @@ options:
     - switch_class
     - upgrade_driver
     - maintenance
+    - health
     - remove_node
     - reset
     default: ''

@@ -34,6 +34,7 @@ options:
     - switch_class
     - upgrade_driver
     - maintenance
+    - health
     - remove_node
     - reset
     default: ''

@@ -13,6 +13,10 @@ options:
     description: The name of the host's Node.
     type: str
     required: true
+  cordoned:
+    description: Whether it stays cordoned.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""

@@ -19,6 +19,7 @@ from typeguard import CollectionCheckStrategy, check_type
 
 KERNEL = "6.1.0-28-amd64"
 DRIVER = "550.163.01"
+ADDRESS = "0000:3b:00.0"
 CONFIG = "/etc/containerd/config.toml"
 DAEMON_JSON = "/etc/docker/daemon.json"
 K80, V100, T4, A100, H100, GH200, B200 = "102d", "1db4", "1eb8", "20b0", "2330", "2342", "2901"
@@ -74,7 +75,7 @@ def settings_of(**variables):
 
 def card(device=T4, driver=""):
     return {
-        "address": "0000:3b:00.0",
+        "address": ADDRESS,
         "lost": False,
         "vga": False,
         "device": device,
@@ -93,6 +94,22 @@ def gpu(memory=15360, mig=False, **changes):
     sound = {"uuid": "GPU-1", "bus_id": "01", "compute_mode": "Default", "needs_reset": False}
     sound |= {"name": "Tesla T4", "virtual": False, "has_mig": True}
     return {**sound, "memory_mib": memory, "mig": mig, **changes}
+
+
+def card_health(**changes):
+    flags = ("sram_worn", "unrepairable", "repair_pending", "remap_pending", "remap_failed", "retirement_pending")
+    return {
+        **dict.fromkeys((*flags, "inforom_corrupt"), False),
+        **dict.fromkeys(("uncorrectable_errors", "remapped_rows", "retired_pages"), 0),
+        **{"uuid": "GPU-1", "serial": "1320000000001", "vbios": "90.04", "recovery_action": "", "link_width": 16},
+        **{"slowdowns": [], "fabric": {}, "nvlinks": None},
+        **changes,
+    }
+
+
+def logged(code, detail="pid=1, name=python", kind="Xid", **changes):
+    event = {"kind": kind, "address": ADDRESS, "code": code, "fatal": False, "count": 1, "time": 9.0, "stale": False}
+    return {**event, "line": f"NVRM: {kind} (PCI:0000:3b:00): {code}, {detail}", **changes}
 
 
 def cuda_init(code, name=""):
@@ -203,6 +220,7 @@ def _bare_facts(name):
             "in_pods": [],
             "persistenced": "",
         },
+        "health": None,
         "signing": {},
         "scheduler": None,
         "kubectl_plugins": [],
@@ -266,6 +284,7 @@ def working_driver(version=DRIVER):
         "driver__library": version,
         "driver__smi": {"gpus": [gpu()], "error": ""},
         "driver__cuda": cuda_init(0),
+        "health": {"cards": {ADDRESS: card_health()}, "unread": "", "events": [], "log_unread": ""},
         "driver__dkms": dkms(version),
         "driver__runfile": True,
         "driver__module_type": "proprietary",

@@ -50,6 +50,7 @@ class Plugin:
     devices: list[str]
     allocate: Callable[[list[list[str]]], list[Grant]]
     prepare: Callable[[], object] = lambda: None
+    unhealthy: Callable[[], set[str]] = set
 
 
 def listing(cards: list[str], strategy: str) -> Grant:
@@ -84,8 +85,12 @@ def _start(plugin: Plugin) -> grpc.Server:
     def list_and_watch(_request: bytes, context: grpc.ServicerContext) -> Iterator[bytes]:
         closed = threading.Event()
         context.add_callback(closed.set)
-        yield b"".join(protobuf.field(1, _strings(device, "Healthy")) for device in plugin.devices)
-        closed.wait()
+        told = None
+        while not closed.wait(0 if told is None else 1):
+            if (sick := plugin.unhealthy()) != told:
+                told = sick
+                states = {device: "Unhealthy" if device in sick else "Healthy" for device in plugin.devices}
+                yield b"".join(protobuf.field(1, _strings(*each)) for each in states.items())
 
     def allocate(request: bytes, context: grpc.ServicerContext) -> bytes:
         wanted = [[device.decode() for device in protobuf.repeated(one, 1)] for one in protobuf.repeated(request, 1)]

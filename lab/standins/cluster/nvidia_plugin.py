@@ -4,12 +4,13 @@ import socket
 import threading
 from functools import partial
 
-from lab.standins import mig, nvml
+from lab.standins import mig, nvml, sickness
 from lab.standins.cluster import kubelet, nvidia_config, process
 from lab.standins.cluster.api import Object
 from lab.standins.cluster.nvidia_config import MPS, Sharing
 
 UNSIMULATED = ("gdrcopy-enabled", "gds-enabled", "mofed-enabled", "imex-required")
+SPARED_XIDS = {13, 31, 43, 45, 68, 109}
 FLAGS: process.Defaults = {
     **{"config-file": "", "mig-strategy": "none", "fail-on-init-error": True, "pass-device-specs": False},
     **{"device-list-strategy": "envvar", "device-id-strategy": "uuid", "device-discovery-strategy": "auto"},
@@ -64,6 +65,25 @@ def _check_daemon(sharing: Sharing) -> None:
         process.log("MPS daemon is healthy")
 
 
+class Watch:
+    """Like the real plugin, drops a card for good at any Xid but a few, and knows of none from before its start."""
+
+    def __init__(self, devices: dict[str, Object]) -> None:
+        self.devices, self.known = devices, self._xids()
+        self.dropped: set[str] = set()
+
+    @staticmethod
+    def _xids() -> set[tuple[str, int]]:
+        return {(card["uuid"], code) for card in nvml.view()["cards"] for code in sickness.xids(card.get("faults", []))}
+
+    def unhealthy(self) -> set[str]:
+        """Name the devices of those cards."""
+        now = self._xids()
+        self.dropped |= {uuid for uuid, code in now - self.known if code not in SPARED_XIDS}
+        self.known = now
+        return {name for name, card in self.devices.items() if card["uuid"] in self.dropped}
+
+
 def _serve_mig(flags: Object, sharing: Sharing, parts: list[Object]) -> str | None:
     if not process.is_privileged():  # the runtime's default mode ignores NVIDIA_MIG_MONITOR_DEVICES
         return "error building MIG device map: error getting MIG profile: Insufficient Permissions"
@@ -112,6 +132,7 @@ def main(words: list[str]) -> str | None:
             list(devices),
             lambda containers: [_grant(flags, sharing, devices, wanted) for wanted in containers],
             partial(_check_daemon, sharing),
+            Watch(devices).unhealthy,
         )
     )
     return None

@@ -4,7 +4,7 @@ from typing import Optional
 
 from ..cuda import starting
 from ..machine import Facts, Machine
-from . import gpu, kernels, kubelet, packages, runtime, scheduler, system, toolkits
+from . import gpu, health, kernels, kubelet, packages, runtime, scheduler, system, toolkits
 
 _FABRIC_SECONDS = 120  # for Fabric Manager to train the links
 
@@ -32,6 +32,8 @@ def facts(machine: Machine, smi_timeout: int, route_to: Optional[str], ask: Fact
     if found["services"]["firewalld"]["active"] and not found["kubelet"]["joined"]:
         found["firewall"] = system.firewall(machine)
     found["driver"]["cuda"] = _cuda(machine, found["driver"], smi_timeout, ask.get("cuda"))
+    driven = found["driver"]["loaded"] and ask.get("cuda") != "skip"
+    found["health"] = health.read(machine, found["driver"], smi_timeout) if driven else None
     return found
 
 

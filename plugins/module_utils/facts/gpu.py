@@ -101,7 +101,7 @@ def root(machine: Machine) -> str:
     return CONTAINER_ROOT if contained else ""
 
 
-def _nvidia_smi(machine: Machine, words: List[str], timeout: int) -> Result:
+def nvidia_smi(machine: Machine, words: List[str], timeout: int) -> Result:
     tree = root(machine)
     return machine.run([*(["chroot", tree] if tree else []), "nvidia-smi", *words], timeout=timeout)
 
@@ -156,7 +156,7 @@ def smi(machine: Machine, version: str, timeout: int) -> Facts:
         fields.append("mig.mode.current")
     fields += ["compute_mode", "pstate", "temperature.gpu"]  # a card that needs a reset says so in the last two
     query = ["--query-gpu=" + ",".join(fields), "--format=csv,noheader,nounits"]
-    result = _nvidia_smi(machine, query, timeout)
+    result = nvidia_smi(machine, query, timeout)
     if result.rc in (_NOT_RUNNABLE, NOT_FOUND) and root(machine):  # which says nothing of the driver
         return {"gpus": [], "error": "", "unasked": True}
     rows = [dict(zip(fields, map(str.strip, line.split(",")))) for line in result.out.splitlines()]
@@ -185,13 +185,13 @@ def _gpu(row: Facts) -> Facts:
 
 def _unlicensed(machine: Machine, timeout: int) -> str:
     """Only the whole report has a vGPU's licence, and that is slow."""
-    status = re.search(r"License Status\s*: (Unlicensed.*)", _nvidia_smi(machine, ["-q"], timeout).out)
+    status = re.search(r"License Status\s*: (Unlicensed.*)", nvidia_smi(machine, ["-q"], timeout).out)
     return status.group(1).strip() if status else ""
 
 
 def _add_instances(machine: Machine, gpus: List[Facts], timeout: int) -> None:
     """Name each card's GPU `instances`, and the `devices` that compute instances make of them; or why `unread`."""
-    table, cards_and_devices = (_nvidia_smi(machine, ask, timeout) for ask in (["mig", "-lgi"], ["-L"]))
+    table, cards_and_devices = (nvidia_smi(machine, ask, timeout) for ask in (["mig", "-lgi"], ["-L"]))
     listing = re.split(r"^GPU \d+:", cards_and_devices.out, flags=re.M)
     failed = [each for each, fine in ((table, (0, _NONE_FOUND)), (cards_and_devices, (0,))) if each.rc not in fine]
     for index, gpu in enumerate(gpus):

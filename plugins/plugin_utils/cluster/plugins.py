@@ -48,6 +48,12 @@ def replace_stale(api: Api, name: str, daemon_sets: list[str]) -> bool:
     return changed
 
 
+def restart(api: Api, name: str, daemon_set: str) -> bool:
+    if pod := nodes.pod_of(daemon_set, pods(api, name)):
+        api.delete(nodes.pod_path(pod))
+    return pod is not None
+
+
 def follow_helper(api: Api, name: str, daemon_sets: list[str]) -> bool:
     """Restart a plugin that started before its helper's pod was set up, whose mounts it then lacks.
 
@@ -74,8 +80,7 @@ def await_counts(api: Api, name: str, daemon_set: str, counts: tuple[str, ...], 
         return nodes.miscounted(api.get(f"/api/v1/nodes/{name}"), counts, cards)
 
     if counts and wait(wrong, min(deadline, time.monotonic() + _COUNT_SECONDS)):
-        if pod := nodes.pod_of(daemon_set, pods(api, name)):
-            api.delete(nodes.pod_path(pod))
+        restart(api, name, daemon_set)
         if reason := wait(wrong, deadline):
             raise FleetError(f"On {name}, {reason}, so no pod can be placed.", f"See the log of {daemon_set}'s pod.")
 

@@ -5,7 +5,7 @@ from ..kube import marks, nodes
 from ..model.errors import FleetError
 from ..model.plan import Outage
 from ..model.settings import Settings
-from . import drain, exclusions, parking, plugins
+from . import drain, exclusions, parking, plugins, quarantine
 from .api import Api
 from .patching import patch_node
 
@@ -58,7 +58,7 @@ def put_back(api: Api, name: str, ends_maintenance: bool = False) -> bool:
     # In this order, whatever a run that dies in between leaves on the node says that work is pending.
     patches = (marks.uncordon_patch, marks.untaint_patch, marks.in_patch)
     sent = [patch_node(api, name, patch) for patch in patches]
-    return any(sent) or changed
+    return quarantine.end(api, name) or any(sent) or changed
 
 
 def note_failure(api: Api, name: str, failure: str) -> bool:

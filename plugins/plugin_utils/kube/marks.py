@@ -28,6 +28,8 @@ EXTENDERS = "gpufleet/extenders"
 CARDS = "gpufleet/cards"
 # Present once the node has been isolated and seen to be so. A policy for the whole cluster says nothing of older pods.
 ISOLATED = "gpufleet/isolated"
+# What the node is in quarantine for, and its recent repairs.
+HEALTH = "gpufleet/health"
 # On a scheduler's ConfigMap, from our edit until the scheduler has been restarted.
 RESTART_DUE = "gpufleet/restart-due"
 FORMAT = 1
@@ -37,12 +39,14 @@ _SHAPES: dict[str, Data] = {
     MANAGED: {"labels": [str], "taints": [str], "found?": _FOUND},
     EXTENDERS: {"entries": {str: str}},
     CARDS: {"counts": {str: int}},
+    HEALTH: {"findings": [str], "repairs": [{"time": str, "remedy": str, "cards": [str]}]},
 }
 _EMPTY: dict[str, Data] = {
     OUT: {key: kind() for key, kind in _SHAPES[OUT].items()},
     MANAGED: {"labels": [], "taints": []},
     EXTENDERS: {"entries": {}},
     CARDS: {"counts": {}},
+    HEALTH: {"findings": [], "repairs": []},
 }
 # kubelet and kubeadm set these, and Kubernetes' own controllers go by them.
 _KUBERNETES_LABELS = re.compile(
@@ -107,7 +111,7 @@ def is_control_plane(node: Data | None) -> bool:
     return any(label in dig(node, "metadata", "labels", default={}) for label in CONTROL_PLANE_LABELS)
 
 
-def _record(node: Data | None, annotation: str) -> Data:
+def record(node: Data | None, annotation: str) -> Data:
     """Read it for a change to the node, which must not write over what it can't read."""
     text, empty = dig(node, "metadata", "annotations", annotation), _EMPTY[annotation]
     if text is None:
@@ -121,10 +125,10 @@ def _record(node: Data | None, annotation: str) -> Data:
     )
 
 
-def _readable(node: Data | None, annotation: str) -> Data | None:
+def readable(node: Data | None, annotation: str) -> Data | None:
     """Read it for a look at the whole fleet, which one node's damage must not stop. That node's plan is refused."""
     try:
-        return _record(node, annotation)
+        return record(node, annotation)
     except FleetError:
         return None
 
@@ -133,7 +137,7 @@ def damage(node: Data | None) -> list[str]:
     found = []
     for annotation in _SHAPES:
         try:
-            _record(node, annotation)
+            record(node, annotation)
         except FleetError as error:
             found.append(str(error))
     return found
@@ -144,7 +148,7 @@ def out_of_service(node: Data | None) -> Data | None:
         return None
     closed = is_unproven(node) or dig(node, "spec", "unschedulable")
     unknown = {**_EMPTY[OUT], "reason": f"its annotation {OUT} can't be read"}
-    return _readable(node, OUT) or (unknown if closed else None)
+    return readable(node, OUT) or (unknown if closed else None)
 
 
 def in_maintenance(node: Data | None) -> bool:
@@ -157,8 +161,8 @@ def class_of(node: Data | None) -> str:
 
 
 def out_patch(node: Data, details: OutageRecord) -> Data:
-    record = {**_record(node, OUT), "class": class_of(node), **details}
-    return {} if record == out_of_service(node) else {"metadata": {"annotations": {OUT: json.dumps(record)}}}
+    wanted = {**record(node, OUT), "class": class_of(node), **details}
+    return {} if wanted == out_of_service(node) else {"metadata": {"annotations": {OUT: json.dumps(wanted)}}}
 
 
 def in_patch(node: Data) -> Data:
@@ -171,7 +175,7 @@ def label_patch(node: Data, key: str, value: str | None) -> Data:
 
 def told_extenders(node: Data | None) -> dict[str, str]:
     """Return the digest of each extender's entry, by the resource that it manages."""
-    return dict(dig(_readable(node, EXTENDERS), "entries", default={}))
+    return dict(dig(readable(node, EXTENDERS), "entries", default={}))
 
 
 def extenders_patch(node: Data, entries: dict[str, str]) -> Data:
@@ -180,7 +184,7 @@ def extenders_patch(node: Data, entries: dict[str, str]) -> Data:
 
 
 def proven_cards(node: Data | None) -> dict[str, int]:
-    return dict(dig(_readable(node, CARDS), "counts", default={}))
+    return dict(dig(readable(node, CARDS), "counts", default={}))
 
 
 def cards_patch(node: Data, counts: dict[str, int]) -> Data:
@@ -214,11 +218,11 @@ def _found(node: Data, labels: dict[str, str], taints: list[Data]) -> Data:
 
 def class_patch(node: Data, labels: dict[str, str], taints: list[Data]) -> Data:
     """Return the merge patch that gives the node these labels and taints, and drops those that we no longer want."""
-    before = _record(node, MANAGED)
-    record: Data = {"format": FORMAT, "labels": sorted(labels), "taints": sorted(map(taint_id, taints))}
+    before = record(node, MANAGED)
+    after: Data = {"format": FORMAT, "labels": sorted(labels), "taints": sorted(map(taint_id, taints))}
     current = dig(node, "metadata", "labels", default={})
     found = before.get("found") if _is_marked(node) else _found(node, labels, taints)
-    record |= {"found": found} if found else {}
+    after |= {"found": found} if found else {}
     dropped = [key for key in before["labels"] if key not in labels and not _KUBERNETES_LABELS.fullmatch(key)]
     label_changes: Data = {key: None for key in dropped if key in current}
     label_changes.update({key: value for key, value in labels.items() if current.get(key) != value})
@@ -228,8 +232,8 @@ def class_patch(node: Data, labels: dict[str, str], taints: list[Data]) -> Data:
     new_taints = [taint for taint in live if taint_id(taint) not in ours] + taints
 
     patch: Data = {}
-    if label_changes or record != before:
-        patch["metadata"] = {"labels": label_changes, "annotations": {MANAGED: json.dumps(record, sort_keys=True)}}
+    if label_changes or after != before:
+        patch["metadata"] = {"labels": label_changes, "annotations": {MANAGED: json.dumps(after, sort_keys=True)}}
     if _comparable(new_taints) != _comparable(live):
         patch["spec"] = {"taints": new_taints}
     return patch
@@ -237,9 +241,9 @@ def class_patch(node: Data, labels: dict[str, str], taints: list[Data]) -> Data:
 
 def managed(node: Data) -> tuple[dict[str, str], list[Data]]:
     """Return those of the node's labels and taints that we gave it."""
-    record, labels = _record(node, MANAGED), dig(node, "metadata", "labels", default={})
-    taints = [taint for taint in taints_of(node) if taint_id(taint) in record["taints"]]
-    return {key: labels[key] for key in record["labels"] if key in labels}, taints
+    ours, labels = record(node, MANAGED), dig(node, "metadata", "labels", default={})
+    taints = [taint for taint in taints_of(node) if taint_id(taint) in ours["taints"]]
+    return {key: labels[key] for key in ours["labels"] if key in labels}, taints
 
 
 def _comparable(taints: list[Data]) -> set[tuple[str, str]]:
@@ -274,6 +278,11 @@ def uncordon_patch(node: Data) -> Data:
     return {"metadata": {"annotations": {CORDON: None}}, "spec": {"unschedulable": None}}
 
 
+def hand_over_cordon_patch(node: Data) -> Data:
+    """Leave the node cordoned, for its owner to open."""
+    return {"metadata": {"annotations": {CORDON: None}}, "spec": {"unschedulable": True}}
+
+
 def touch_patch() -> Data:
     return {"metadata": {"annotations": {"gpufleet/touched": str(time.time())}}}
 
@@ -287,7 +296,7 @@ def unmark_patch(node: Data) -> Data:
     """Give the node the labels and taints that it had before us."""
     if not _is_marked(node):
         return {}
-    found = _record(node, MANAGED).get("found", {"labels": {}, "taints": []})
+    found = record(node, MANAGED).get("found", {"labels": {}, "taints": []})
     patch = class_patch(node, found["labels"], found["taints"])
     patch.setdefault("metadata", {})["annotations"] = {MANAGED: None, CARDS: None, ISOLATED: None}
     return patch

@@ -118,6 +118,15 @@ def positive(value: int) -> int:
     return value
 
 
+def between(least: int, most: int) -> Check:
+    def check(value: int) -> int:
+        if not least <= value <= most:
+            raise FleetError(f"is {value}.", f"Set it to a number from {least} to {most}.")
+        return value
+
+    return check
+
+
 def text_keys(value: Any) -> Any:
     """YAML reads a key such as 1 as a number and 2026-01-31 as a date, where Helm and JSON have text."""
     if isinstance(value, dict):

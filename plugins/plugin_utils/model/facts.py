@@ -139,6 +139,49 @@ class Driver(TypedDict):
     persistenced: str
 
 
+class CardHealth(TypedDict):
+    """What `nvidia-smi -q` says of a card. What the card does not support is false, empty or 0."""
+
+    uuid: str
+    serial: str
+    vbios: str
+    recovery_action: str
+    uncorrectable_errors: int  # since the last reset
+    sram_worn: bool
+    unrepairable: bool
+    repair_pending: bool
+    remapped_rows: int  # for uncorrectable errors
+    remap_pending: bool
+    remap_failed: bool
+    retired_pages: int
+    retirement_pending: bool
+    slowdowns: list[str]
+    link_width: int
+    fabric: dict[str, str]
+    nvlinks: int | None  # the active ones, where the card has any and the host has several cards
+    inforom_corrupt: bool
+
+
+class LoggedError(TypedDict):
+    """One code of one device in this boot's kernel log."""
+
+    kind: Literal["Xid", "SXid"]
+    address: str
+    code: int
+    fatal: bool  # by the line's own word
+    count: int
+    time: float
+    line: str  # the last
+    stale: bool  # the device has been reset since, or the driver loaded anew
+
+
+class Health(TypedDict):
+    cards: dict[str, CardHealth]  # by address
+    unread: str
+    events: list[LoggedError]
+    log_unread: str
+
+
 class OperatingSystem(TypedDict):
     hostname: str
     kernel: str
@@ -316,6 +359,7 @@ class _Facts(TypedDict):
     own_files: dict[str, str]
     packages: dict[str, Package]
     driver: Driver
+    health: Health | None  # where the driver is loaded
     signing: Signing
     toolkit: Toolkit
     cuda: CudaToolkits

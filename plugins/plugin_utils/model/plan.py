@@ -3,6 +3,7 @@
 from typing import Any, Literal, TypedDict
 
 from .facts import Facts, Secrets
+from .health import HostHealth
 from .roles import (
     CudaPlan,
     DriverPlan,
@@ -21,7 +22,7 @@ from .values import Data
 from .work import NeededFile, NeededProgram, PackageSetup, PackageWork
 
 Scope = Literal[Role, "host", "all"]
-JobName = Literal["", "status", "switch_class", "upgrade_driver", "maintenance", "remove_node", "reset"]
+JobName = Literal["", "status", "switch_class", "upgrade_driver", "maintenance", "health", "remove_node", "reset"]
 
 
 class Observation(TypedDict, total=False):
@@ -119,6 +120,9 @@ class FleetPlan(TypedDict, total=False):
     refusals: list[str]
     new: list[str]  # the hosts that change side by side
     serving: list[str]  # those that take turns
+    quarantine: list[str]  # those that are closed at once, before any turn
+    sick: list[str]  # those that fail when the run ends
+    health: dict[str, HostHealth]  # in health.yml
     batches: list[int]
     max_unavailable: int
     schedulers: list[str]

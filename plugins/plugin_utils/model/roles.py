@@ -304,7 +304,7 @@ class NodePlan(NodeData):
     steps: list[NodeStep]
 
 
-VerifyStep = Literal["wait", "prove", "count"]
+VerifyStep = Literal["wait", "burn_in", "prove", "count"]
 
 
 class VerifyData(RoleData, total=False):
@@ -313,6 +313,7 @@ class VerifyData(RoleData, total=False):
     daemon_sets: list[str]
     runtime_class: str | None
     cards: dict[str, int]  # by maker
+    burn_in: int  # seconds
 
 
 class VerifyPlan(VerifyData):
@@ -322,6 +323,9 @@ class VerifyPlan(VerifyData):
 
 
 JobStep = Literal[
+    "quarantine",
+    "reset_cards",
+    "restart_plugin",
     "keep_drained",
     "stop_plugin",
     "compute_mode",
@@ -353,6 +357,26 @@ class Rollback(TypedDict, total=False):
     same_class: bool
 
 
+class Quarantine(TypedDict):
+    """What a sick node is closed for."""
+
+    reason: str
+    message: str
+    findings: list[str]  # each card and code, by which a later run knows that nothing is new
+
+
+class Repair(TypedDict):
+    """One attempt, as the Node remembers it."""
+
+    remedy: str
+    cards: list[str]
+
+
+class CardReset(TypedDict):
+    cards: list[str]
+    stop: list[str]  # the services that hold them
+
+
 class JobData(RoleData, total=False):
     tagged: bool  # the run's tags leave roles out
     old_class: str
@@ -364,6 +388,11 @@ class JobData(RoleData, total=False):
     remove_packages: PackageWork
     remove_files: Cleanup
     ends_maintenance: bool
+    stays_cordoned: bool
+    sick: str  # why the host fails when the run ends
+    quarantine: Quarantine
+    repair: Repair
+    reset_cards: CardReset
     reminder: str
     rollback: Rollback
 

@@ -10,6 +10,7 @@ SettingName = Literal[
     "gpu_allow_reboot",
     "gpu_alma_vault_mirror",
     "gpu_amd_plugin_image",
+    "gpu_burn_in_seconds",
     "gpu_class",
     "gpu_cluster_timeout",
     "gpu_confirm",
@@ -62,6 +63,8 @@ SettingName = Literal[
     "gpu_hami_shares",
     "gpu_hami_values",
     "gpu_hami_version",
+    "gpu_health_action",
+    "gpu_health_max_sick_percent",
     "gpu_helm_program",
     "gpu_http_proxy",
     "gpu_ignore_cards",
@@ -147,6 +150,7 @@ class Settings(TypedDict, total=False):
     gpu_allow_reboot: bool
     gpu_alma_vault_mirror: str
     gpu_amd_plugin_image: str
+    gpu_burn_in_seconds: int
     gpu_class: str | None
     gpu_cluster_timeout: int
     gpu_confirm: list[str]
@@ -199,6 +203,8 @@ class Settings(TypedDict, total=False):
     gpu_hami_shares: int
     gpu_hami_values: Data
     gpu_hami_version: str
+    gpu_health_action: Literal["report", "quarantine", "repair"]
+    gpu_health_max_sick_percent: int
     gpu_helm_program: str
     gpu_http_proxy: str | None
     gpu_ignore_cards: list[str]

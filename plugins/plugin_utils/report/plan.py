@@ -92,7 +92,9 @@ def render(plans: dict[str, HostPlan], diff: bool, removed_classes: Sequence[str
             ]
     if removed_classes:
         lines += ["The cluster:", *(f"  - remove what the {name} class runs" for name in removed_classes)]
-    idle = sum(not plan["steps"] for plan in plans.values())
+    sick = [name for name, plan in plans.items() if "sick" in plan["job"] and not plan["steps"]]
+    lines += [f"{_heading(sick)}: left alone for a sick card, which fails the run at its end."] if sick else []
+    idle = sum(not plan["steps"] for plan in plans.values()) - len(sick)
     if idle:
         lines.append(f"Nothing to do on {idle} host{'s' if idle > 1 else ''}.")
     return "\n".join(lines)
@@ -103,6 +105,14 @@ def notes(plans: dict[str, HostPlan]) -> list[str]:
     return [f"{', '.join(names)}: {text}" for text, names in shared.items()]
 
 
+def printable(text: str) -> str:
+    """Hosts and pods supply some of what is shown, and must not be able to steer the terminal."""
+    return "\n".join(
+        line if line.isprintable() else "".join(each if each.isprintable() else "?" for each in line)
+        for line in text.split("\n")
+    )
+
+
 def framed(title: str, text: str) -> str:
     """Set a text off from Ansible's own lines, which are ruled with stars."""
-    return "\n".join(["", f"{f' {title} ':=^{_WIDTH}}", text, "=" * _WIDTH])
+    return "\n".join(["", f"{f' {title} ':=^{_WIDTH}}", printable(text), "=" * _WIDTH])

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..kube import marks, nodes
+from ..kube import marks, nodes, quarantine
 from ..model.plan import HostPlan
 from ..model.values import Data, dig
 
@@ -44,6 +44,10 @@ def row(plan: HostPlan, live: LiveNode, failed: bool) -> dict[str, str]:
         state = "not in the cluster"
     elif marks.in_maintenance(node):
         state = "in maintenance" if drained else "NOT DRAINED for its maintenance"
+    elif quarantine.findings(node):
+        state = "IN QUARANTINE"
+    elif "sick" in plan["job"]:
+        state = "SICK"
     elif marks.is_unproven(node):
         state = "UNPROVEN"
     else:

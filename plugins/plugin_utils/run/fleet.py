@@ -71,10 +71,12 @@ def plan(
     shared = {
         manifests.path_of(item): item for each in plans.values() for item in each["device_plugin"].get("extender", [])
     }
+    reviewed = job.review(hosts, plans, target) if job and job.review and hosts and target else FleetPlan()
     return {
         **stages,
+        **reviewed,
         "hosts": plans,
-        "refusals": refusals + crowded,
+        "refusals": refusals + crowded + reviewed.get("refusals", []),
         "schedulers": schedulers,
         # The host of the run that acts for each.
         "agents": {name: hosts[0].name if name in outside else name for name in schedulers},

@@ -46,6 +46,8 @@ def plan(host: Host, wanted: Sequence[Role], target: Target | None) -> HostPlan:
                 "The node is in maintenance, so site.yml changes it only with -e gpu_maintenance=out."
             )
             draft.run(draft.scheduler_policy, scheduler.plan, target)
+        elif draft.drains and faults.leaves_alone(draft):
+            draft.run(draft.scheduler_policy, scheduler.plan, target)
         else:
             fill(draft)
             if draft.drains or draft.wanted == HOST_LAYERS:

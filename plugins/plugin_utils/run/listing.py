@@ -31,4 +31,4 @@ def hosts(run: Run, loader: DataLoader, stage: str, only_class: str) -> list[str
     if not only_class:
         return run.inventory
     own = _of_class(run, loader, only_class)
-    return own if stage == "serving" else list(dict.fromkeys(run.control_planes + own))
+    return own if stage in ("serving", "sick") else list(dict.fromkeys(run.control_planes + own))

@@ -7,13 +7,17 @@ from ..model.plan import FleetPlan, HostPlan
 from ..model.values import Data, dig
 
 
+def own_steps(plan: HostPlan) -> int:
+    """Count those for which a run must have the node to itself. A quarantine waits for no other run, and no turn."""
+    return len(plan["steps"]) - ("quarantine" in plan["job"]["steps"])
+
+
 def stages(
     hosts: list[Host], plans: dict[str, HostPlan], target: Target | None, canary: bool
 ) -> tuple[FleetPlan, list[str]]:
     """Return the hosts of each stage with the sizes of the batches, and the refusals."""
-    busy = [
-        host for host in hosts if len(plans[host.name]["steps"]) > len(plans[host.name]["scheduler_policy"]["steps"])
-    ]
+    closing = dict.fromkeys(host.name for host in hosts if "quarantine" in plans[host.name]["job"]["steps"])
+    busy = [host for host in hosts if own_steps(plans[host.name]) > len(plans[host.name]["scheduler_policy"]["steps"])]
     # A cluster that lacks its pod network serves nothing, and new nodes can't be proven until it has one.
     serving = [h for h in busy if plans[h.name]["serving"] and "network" not in plans[h.name]["kubeadm"]["steps"]]
     size = allowed = min((host.settings["gpu_max_unavailable"] for host in serving), default=1)
@@ -32,6 +36,7 @@ def stages(
             for host in serving
             if plans[host.name]["service"]["taint"]
             and host.node_name not in out
+            and host.name not in closing
             and not dig(nodes[host.node_name], "spec", "unschedulable")
         ]
         kept_out = [host for host in leaving if plans[host.name]["record"].get("maintenance")]
@@ -43,6 +48,8 @@ def stages(
     return {
         "new": [host.name for host in busy if host.name not in taking_turns],
         "serving": list(taking_turns),
+        "quarantine": list(closing),
+        "sick": [host.name for host in hosts if "sick" in plans[host.name]["job"]],
         "max_unavailable": allowed,
         "batches": [1] * canary + [max(size, 1)],
     }, refusals

@@ -15,7 +15,7 @@ from ..model.layer import AnyLayer
 from ..model.plan import CredentialSource, FleetPlan, HostPlan, Observation
 from ..model.roles import Role
 from ..model.values import uncollected
-from . import fleet
+from . import fleet, order
 from .host_planner import needs_cluster
 from .state import Run
 
@@ -39,7 +39,7 @@ def plan(run: Run, layers: list[Role], tagged: Sequence[Role] = ()) -> FleetPlan
         if found and not destroys:
             refusals += _pod_refusals(hosts, result["hosts"], found)
     result["refusals"] = refusals + result["refusals"]
-    busy = [each for each in result["hosts"].values() if each["steps"] and found and found.snapshot]
+    busy = [each for each in result["hosts"].values() if order.own_steps(each) and found and found.snapshot]
     claims = {each["node"]: each["fingerprint"] for each in busy}
     return {**result, "credential": source, "claims": claims}
 

@@ -93,7 +93,7 @@ class Run:
         names = [*self.inventory, *self._variables["groups"]["all"]] if "hostvars" in self._variables else []
         return next(filter(None, (self._variables["hostvars"][each].get(variable) for each in names)), {})
 
-    def stage(self, name: Literal["new", "serving", "agents", "batches"]) -> Any:
+    def stage(self, name: Literal["new", "serving", "agents", "batches", "quarantine", "sick"]) -> Any:
         return plain(self._of_any_host("__gpu_fleet").get(name))
 
     @property

@@ -13,6 +13,12 @@ argument_specs:
         description: Seconds for a node to become ready and pass its proof, image pulls included.
         type: int
         default: 600
+      gpu_burn_in_seconds:
+        description: >-
+          Seconds for which a new or repaired node works all its NVIDIA cards before it opens. With 0, it only passes
+          the proof.
+        type: int
+        default: 0
       gpu_expected_cards:
         description: >-
           How many cards the host must have. Unset, a node must have as many as it was last proven with. Set it for one

@@ -1,5 +1,5 @@
 ---
-# Carries out: wait, prove, count
+# Carries out: wait, burn_in, prove, count
 - name: Wait for the node, prove it, and let workloads on
   gpufleet.k8s.internal_prove_node:
     node: "{{ __gpu_plan.node }}"

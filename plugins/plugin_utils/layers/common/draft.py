@@ -81,7 +81,7 @@ class Draft:
 
     @property
     def reloads(self) -> bool:
-        return self.job.has("reboot") or self.nvidia_driver.has("install", "load", "reboot")
+        return self.job.has("reboot", "reset_cards") or self.nvidia_driver.has("install", "load", "reboot")
 
     @property
     def splits(self) -> bool:
@@ -102,7 +102,8 @@ class Draft:
         pods = self._foresee_drain(self.snapshot) if drain and self.drains and self.snapshot else {}
         if not self.nvidia_driver.steps:
             self.nvidia_driver.data.setdefault("version", host.facts["driver"]["loaded"])
-        holders = host.facts["driver"]["holders"] if self.unloads or (member and self.splits) else []
+        frees_cards = self.unloads or (member and self.splits) or job.has("reset_cards")
+        holders = host.facts["driver"]["holders"] if frees_cards else []
         uids = {holder["pod"] for holder in holders} | {pod["metadata"]["uid"] for pod in in_the_way}
         return {
             "nvidia_driver": {**self.nvidia_driver.data, "steps": self.nvidia_driver.names},

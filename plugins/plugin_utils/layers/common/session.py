@@ -12,6 +12,7 @@ from .parcel import Parcel
 ModuleName = Literal[
     "gpu_node_facts",
     "internal_build_logs",
+    "internal_burn_in",
     "internal_cards",
     "internal_cdi",
     "internal_clean",

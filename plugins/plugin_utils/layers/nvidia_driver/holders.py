@@ -33,12 +33,18 @@ def outside_pods(host: Host, sparing: Collection[str]) -> list[Holder]:
     return [each for each in holders if each["place"] != "pod" and each["unit"].removesuffix(".service") not in sparing]
 
 
+def stoppable(host: Host) -> list[str]:
+    """Name the services that hold a card and may be stopped, in the order in which they stop."""
+    holders, services = host.facts["driver"]["holders"], host.facts["services"]
+    units = {holder["unit"].removesuffix(".service") for holder in holders if holder["place"] == "host"}
+    stop = sorted(units & {name.removesuffix(".service") for name in host.settings["gpu_driver_stop_services"]})
+    return stop + [name for name in _DAEMONS if services[name]["active"] and name not in stop]
+
+
 def release(host: Host, layer: DriverLayer) -> Disturbs:
     """List the services to stop, refuse other holders outside pods, and say what unloading disturbs."""
     driver, services = host.facts["driver"], host.facts["services"]
-    units = {holder["unit"].removesuffix(".service") for holder in driver["holders"] if holder["place"] == "host"}
-    stop = sorted(units & {name.removesuffix(".service") for name in host.settings["gpu_driver_stop_services"]})
-    stop += [name for name in _DAEMONS if services[name]["active"] and name not in stop]
+    stop = stoppable(host)
     others = outside_pods(host, stop)
     manager = services["display-manager"]
     display = [h for h in others if _DISPLAY_PROGRAMS.fullmatch(h["name"]) or h["unit"] == manager["id"]]

@@ -18,7 +18,7 @@ from ...model.values import dig
 from ..common.host import Host
 from ..common.session import Session
 from ..device_plugin import node_context
-from . import confirm, health
+from . import burn_in, confirm, health
 
 
 class Proven(TypedDict, total=False):
@@ -44,6 +44,7 @@ def prove_node(
         host = session.host_now(cuda=True)
         health.require(host, node, node_class)
         resources, cards = confirm.resources(host), {host.maker.name: len(host.class_cards)}
+    found = [_burn_in(session, api, name, host, plan["burn_in"])] if host and "burn_in" in plan["steps"] else []
     earlier = classes.resources_among(classes.offered(node, api.get), node_class) if node_class and proving else []
     deadline = time.monotonic() + settings["gpu_proof_timeout"]
     if "restart" in kubeadm:
@@ -63,11 +64,10 @@ def prove_node(
     result: Proven = {}
     if proving:
         tokens.revoke(api, name)
-        found = []
         if host and node_class:
             memory = node_context.memory(host)[0]
             subject = proof.Subject(name, node_class, settings, resources, memory, plan["runtime_class"])
-            found = _evidence(session, api, subject, len(host.cards), deadline)
+            found += _evidence(session, api, subject, len(host.cards), deadline)
         result["evidence"] = "; ".join(found) or "the node is Ready"
         Display().display(f"{name}: {result['evidence']}")
     noted = bool(cards) and patch_node(api, name, lambda node: marks.cards_patch(node, cards))
@@ -91,10 +91,19 @@ def _evidence(session: Session, api: Api, subject: proof.Subject, cards: int, de
 
 def _idle_cards(session: Session, api: Api, name: str) -> str:
     """No class lets a pod choose its card, so these are reached from the host."""
-    task, pods = Challenge(), [pod["metadata"]["uid"] for pod in classes.card_holders(drain.pods_on(api, name))]
-    timeout = session.settings["gpu_proof_timeout"]
-    result = session.module("internal_cards", program=task.arguments, pods=pods, timeout=timeout)
+    task, timeout = Challenge(), session.settings["gpu_proof_timeout"]
+    result = session.module("internal_cards", program=task.arguments, pods=_holders(api, name), timeout=timeout)
     return task.judge_idle(result, f"on {name}")
+
+
+def _holders(api: Api, name: str) -> list[str]:
+    return [pod["metadata"]["uid"] for pod in classes.card_holders(drain.pods_on(api, name))]
+
+
+def _burn_in(session: Session, api: Api, name: str, before: Host, seconds: int) -> str:
+    Display().display(f"{name}: burning in for {seconds} s")
+    result = session.module("internal_burn_in", seconds=seconds, pods=_holders(api, name))
+    return burn_in.judge(result, before, session.host_now(cuda=True), seconds)
 
 
 def prove_container(session: Session, host: Host, runtime: RuntimePlan, in_service: bool) -> Proven:

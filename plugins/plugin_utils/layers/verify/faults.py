@@ -1,7 +1,24 @@
 """Holds a finished plan to the definition of working: a fault that none of its steps may mend is refused."""
 
+from ...model.health import Remedy
 from ..common.draft import Draft
-from . import health
+from . import health, sickness
+
+# After an inspection, a reboot may be just what the operator has chosen to try.
+_MENDING: dict[Remedy, tuple[health.Mending, ...]] = {
+    "reset": ("install", "reboot", "reset_cards"),
+    "reboot": ("reboot",),
+    "inspect": ("reboot",),
+}
+
+
+def leaves_alone(draft: Draft) -> bool:
+    """Plan nothing for a GPU node with a sick card, so that the rest of the fleet converges. It fails at the end."""
+    host = draft.host
+    sick = host.node_class and (host.joined or not host.control_plane) and sickness.of_cards(host, draft.node)
+    if sick:
+        draft.job.data["sick"] = str(sick.error())
+    return bool(sick)
 
 
 def refuse_unmended(draft: Draft) -> None:
@@ -13,6 +30,9 @@ def refuse_unmended(draft: Draft) -> None:
         return
     steps = {*draft.nvidia_driver.names, *draft.verify.names, *draft.job.names}
     # The host is judged again once it is mended.
+    if (sick := sickness.of_cards(host, draft.node)) and steps.isdisjoint(_MENDING.get(sick.remedy, ())):
+        draft.job.refusals.append(str(sick.error()))
+        return
     fault = next(health.of_cards(host, host.maker, host.node_class, draft.node), None)
     if fault and steps.isdisjoint(fault.mended_by):
         draft.job.refusals.append(str(fault.error()))

@@ -11,6 +11,7 @@ from ...kube import marks
 from ...model import cards as card_kinds
 from ...model.errors import FleetError
 from ...model.facts import CudaOutcome, Smi
+from ...model.health import Finding, Remedy
 from ...model.roles import DriverStep, JobStep, VerifyStep
 from ...model.values import Data
 from ..common.host import Host
@@ -18,6 +19,8 @@ from ..container_runtime import choice as runtime_choice
 from ..container_toolkit import planner as toolkit
 from ..nvidia_driver import state
 from ..nvidia_driver.holders import FABRIC_MANAGER
+from . import sickness
+from .sickness import Sickness
 
 Mending = DriverStep | VerifyStep | JobStep
 
@@ -25,7 +28,7 @@ RUN_SITE = "Run site.yml."
 
 _REBOOT = "Reboot with maintenance.yml and gpu_maintenance_reboot=true."
 _POWER = "Power the host off and on. If that does not help, check the card's seat and power, and dmesg for Xid 79."
-_RELOADS: tuple[Mending, ...] = ("install", "reboot")
+_RELOADS: tuple[Mending, ...] = ("install", "reboot", "reset_cards")
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Fault:
     evidence: str
     fix: str
     mended_by: tuple[Mending, ...] = ("reboot",)  # the steps of a plan that may end it
+    remedy: Remedy = "inspect"  # what health.yml can do about it
 
     def error(self) -> FleetError:
         return FleetError(f"The host is broken at {self.layer}: {self.evidence}.", self.fix)
@@ -54,12 +58,17 @@ def _count(host: Host, maker: Maker, node: Data | None) -> Iterator[Fault]:
     if found < wanted:
         why = f"gpu_expected_cards is {named}" if named else f"the node was proven with {wanted}"
         accept = f" To go on with fewer, set gpu_expected_cards={found} for this host." if found else ""
-        yield Fault("pci", f"the bus has {found} {maker.name} card(s), but {why}", _POWER + accept)
+        yield Fault(
+            "pci",
+            f"the bus has {found} {maker.name} card(s), but {why}",
+            _POWER + accept,
+            remedy="reboot" if found else "inspect",
+        )
 
 
 def _pci(host: Host) -> Iterator[Fault]:
     if lost := [card["address"] for card in host.cards if card["lost"]]:
-        yield Fault("pci", f"the card at {', '.join(lost)} has fallen off the bus", _POWER)
+        yield Fault("pci", f"the card at {', '.join(lost)} has fallen off the bus", _POWER, remedy="reboot")
     listed = len(host.gpus)
     if len(host.cards) < max(listed, 1):
         known = f", and the driver knew {listed}" if listed else ""
@@ -84,7 +93,7 @@ def _nvml(host: Host) -> Iterator[Fault]:
     driver, found = host.facts["driver"], state.fault(host)
     if found and driver["library"] not in ("", driver["loaded"]):
         found = f"module {driver['loaded']} is loaded, but the library is {driver['library']}"
-        yield Fault("nvml", found, _REBOOT, _RELOADS)
+        yield Fault("nvml", found, _REBOOT, ("install", "reboot"), "reboot")
     elif state.is_slow(host):
         fix = (
             "The persistence daemon does not run, so each call initialises every card. Start nvidia-persistenced, or "
@@ -93,7 +102,7 @@ def _nvml(host: Host) -> Iterator[Fault]:
         yield Fault("nvml", found, fix, (*_RELOADS, "persistence"))
     elif found:
         fix = "Look for NVRM and Xid lines in dmesg, and reboot with maintenance.yml."
-        yield Fault("nvml", found, fix, (*_RELOADS, "unload"))
+        yield Fault("nvml", found, fix, (*_RELOADS, "unload"), "reboot")
 
 
 def _fabric(host: Host) -> Iterator[Fault]:
@@ -116,7 +125,7 @@ def _cards_with(host: Host, key: Literal["needs_reset", "compute_mode"], value: 
 def _cuda(host: Host) -> Iterator[Fault]:
     driver = host.facts["driver"]
     if cards := _cards_with(host, "needs_reset", True):
-        yield Fault("cuda", f"the card at {', '.join(cards)} needs a reset", _REBOOT, _RELOADS)
+        yield Fault("cuda", f"the card at {', '.join(cards)} needs a reset", _REBOOT, _RELOADS, "reset")
     if licence := driver["smi"].get("unlicensed"):
         fix = "See journalctl -u nvidia-gridd, and the client's token in /etc/nvidia/ClientConfigToken."
         yield Fault("cuda", f"the vGPU has no licence ({licence}), so CUDA slows down and then stops", fix)
@@ -202,7 +211,27 @@ def of_runtime(host: Host, needs_nvidia: bool, node_class: NodeClass | None) -> 
     return None
 
 
+def sickness_of(host: Host, node: Data | None) -> Sickness | None:
+    """Say why new GPU pods must keep off the node, if they must: a sick card, or whatever else stops CUDA.
+
+    A sick card often stops CUDA too, and that then counts only if it takes a reboot.
+    """
+    sick, fault = sickness.of_cards(host, node), next(of_cards(host, host.maker, host.node_class, node), None)
+    if fault is None or (sick and (fault.remedy != "reboot" or sick.remedy != "reset")):
+        return sick
+    finding: Finding = {
+        "card": None,
+        "code": f"BrokenAt{fault.layer.title()}",
+        "severity": "fatal",
+        "remedy": fault.remedy,
+        "evidence": fault.evidence,
+    }
+    return Sickness(host, node, [*(sick.fatal if sick else []), finding], fault.fix)
+
+
 def require(host: Host, node: Data | None, node_class: NodeClass | None) -> None:
-    """Raise unless the cards can run CUDA now."""
+    """Raise unless the cards are sound and can run CUDA now."""
+    if sick := sickness.of_cards(host, node):
+        raise sick.error()
     if fault := next(of_cards(host, host.maker, node_class, node), None):
         raise fault.error()

@@ -4,7 +4,7 @@ from ... import classes
 from ...classes import scheduling
 from ...classes.base import NodeClass, Plugin
 from ...classes.workloads import RUNTIME_CLASS
-from ...kube import marks, nodes
+from ...kube import marks, nodes, quarantine
 from ...kube.snapshot import Snapshot
 from ...model.roles import VerifyLayer
 from ...model.values import Data, dig
@@ -20,7 +20,7 @@ def _was_left_out(node: Data | None) -> bool:
 def _awaits_proof(node: Data, node_class: NodeClass) -> bool:
     # A node that is only adopted needs none, unless its pods take a way through the scheduler that may be new.
     newly_placed = node_class.has_scheduling and dig(node, "metadata", "labels", marks.CLASS_LABEL) is None
-    return newly_placed or marks.is_unproven(node) or _was_left_out(node)
+    return newly_placed or marks.is_unproven(node) or _was_left_out(node) or bool(quarantine.findings(node))
 
 
 def plan(
@@ -73,6 +73,9 @@ def plan(
     )
     amounts = ", ".join(f"{name}: {count}" if measured else name for name, count in resources.items())
     if node is None or snapshot is None or disturbed or _awaits_proof(node, node_class) or count > (known or count):
+        is_new = count > known if known else node is None or disturbed or marks.is_unproven(node)
+        if is_new or quarantine.findings(node):
+            plan_burn_in(host, layer)
         what = "compute on a card" if node_class.proof.runs_cuda else "open a card"
         layer.add("prove", f"wait for {amounts}, {what} from a pod, {afterwards}")
         return
@@ -86,6 +89,12 @@ def plan(
         layer.add("wait", f"wait for {amounts}" + ("" if changing else f"; now {lacking}"))
     if count != known:
         layer.add("count", f"remember that the node has {count} card(s)" + (f", not {known}" if known else ""))
+
+
+def plan_burn_in(host: Host, layer: VerifyLayer) -> None:
+    seconds = host.settings["gpu_burn_in_seconds"]
+    if seconds and host.node_class and host.node_class.proof.runs_cuda and not layer.has("burn_in"):
+        layer.add("burn_in", f"work the cards for {seconds} s", data={"burn_in": seconds})
 
 
 def _runtime_class(host: Host, node_class: NodeClass) -> str | None:

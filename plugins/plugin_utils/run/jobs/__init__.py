@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from ...layers.common.draft import Draft
 from ...layers.common.host import Host
 from ...layers.common.target import Target
-from ...model.plan import JobName
+from ...model.plan import FleetPlan, HostPlan, JobName
 from ...model.roles import Role
-from . import maintenance, removal, switch_class, upgrade_driver
+from . import health, maintenance, removal, switch_class, upgrade_driver
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,15 @@ class Job:
     fill: Callable[[Draft], None]
     canary: bool = False  # one node goes first, alone
     reaches_schedulers: bool = False  # also those of the control planes that --limit leaves out
+    # What it adds to the run's plan once every host has its own.
+    review: Callable[[list[Host], dict[str, HostPlan], Target], FleetPlan] | None = None
 
 
 ALL: dict[JobName, Job] = {
     "switch_class": Job(switch_class.adapt, switch_class.LAYERS, switch_class.fill, reaches_schedulers=True),
     "upgrade_driver": Job(upgrade_driver.adapt, upgrade_driver.LAYERS, upgrade_driver.fill, canary=True),
     "maintenance": Job(maintenance.adapt, maintenance.LAYERS, maintenance.fill, canary=True),
+    "health": Job(health.adapt, health.LAYERS, health.fill, review=health.review),
     "remove_node": Job(removal.adapt, removal.LAYERS, removal.remove_node, reaches_schedulers=True),
     "reset": Job(removal.adapt, removal.LAYERS, removal.reset, reaches_schedulers=True),
 }

@@ -16,6 +16,7 @@ from ...layers.node_class import layout, switch, takeover
 from ...layers.nvidia_driver import removal as driver_removal
 from ...layers.nvidia_driver import state
 from ...layers.scheduler_policy import planner as scheduler
+from ...layers.verify import sickness
 from ...model.errors import FleetError
 from ...model.layer import Disturbs
 from ...model.roles import Role
@@ -78,6 +79,9 @@ def _remove(draft: Draft) -> bool:
         return True
     if dig(node, "metadata", "annotations", marks.MANAGED) or marks.out_of_service(node):
         job.add("remove_labels", "take our labels and taints off the node, and leave it in service as a plain one")
+        if sick := sickness.of_cards(host, node):
+            job.data["stays_cordoned"] = True
+            job.data["reminder"] = f"The node stays cordoned, for you to open, as {sick.summary}."
     if host.joined:
         why = "is a control plane" if host.facts["kubelet"]["control_plane"] else "was not joined by us"
         job.notes.append(f"The host {why}, so it stays in the cluster.")

@@ -2,6 +2,7 @@
 
 from ...layers.common.draft import Draft
 from ...layers.nvidia_driver import planner as driver
+from ...layers.verify import faults
 from ...model.errors import FleetError
 from ...model.roles import Role
 from .. import rollback
@@ -24,6 +25,8 @@ def fill(draft: Draft) -> None:
     same_class.require_node(draft)
     if not host.settings["gpu_driver_version"] or host.settings["gpu_driver_state"] == "absent":
         raise FleetError("No driver is named.", "Set gpu_driver_version, and leave gpu_driver_state unset.")
+    if faults.leaves_alone(draft):
+        return
     draft.run(draft.nvidia_driver, driver.plan)
     same_class.prove(draft, disturbed=bool(layer.steps))
     new = host.settings["gpu_driver_version"]
