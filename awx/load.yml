@@ -1,6 +1,6 @@
 ---
 # AWX's address and token come from CONTROLLER_HOST and CONTROLLER_OAUTH_TOKEN. docs/how-to/awx.md has the variables.
-- name: Load the project, templates, workflow and schedule into AWX
+- name: Load the project, templates, workflow and schedules into AWX
   hosts: localhost
   gather_facts: false
   vars:
@@ -74,11 +74,23 @@
           spec: "{{ __gpu_workflow.questions | map('extract', __gpu_questions) | list }}"
         workflow_nodes: "{{ __gpu_workflow.nodes }}"
 
-    - name: Create the schedule
+    - name: Create the schedules that start turned off, and never turn one off again
       awx.awx.schedule:
-        name: "{{ gpu_awx_name }}: {{ __gpu_schedule.name }}"
-        description: "{{ __gpu_schedule.description }}"
-        organization: "{{ gpu_awx_organization }}"
-        unified_job_template: "{{ gpu_awx_name }}: {{ __gpu_schedule.template }}"
-        rrule: "{{ __gpu_schedule.rrule }}"
-        extra_data: "{{ __gpu_schedule.extra_data }}"
+        <<: &schedule
+          name: "{{ gpu_awx_name }}: {{ item.name }}"
+          description: "{{ item.description }}"
+          organization: "{{ gpu_awx_organization }}"
+          unified_job_template: "{{ gpu_awx_name }}: {{ item.template }}"
+          rrule: "{{ item.rrule }}"
+          extra_data: "{{ item.extra_data }}"
+        enabled: false
+        state: exists
+      loop: "{{ __gpu_schedules | selectattr('starts_off', 'defined') | list }}"
+      loop_control:
+        label: "{{ item.name }}"
+
+    - name: Create or update every schedule
+      awx.awx.schedule: *schedule
+      loop: "{{ __gpu_schedules }}"
+      loop_control:
+        label: "{{ item.name }}"

@@ -16,6 +16,9 @@ __gpu_templates:
   - name: maintenance
     description: Drain the nodes in the limit until further notice, or bring them back.
     questions: [maintenance, maintenance_reason, maintenance_reboot, allow_reboot, delete_emptydir_data, wait_for_jobs]
+  - name: health
+    description: Report sick cards, close their nodes to new pods, or repair them.
+    questions: [health_action, allow_drain, allow_reboot, delete_emptydir_data, wait_for_jobs, max_unavailable]
   - name: remove_node
     description: Drain the nodes in the limit, and take them out of the cluster.
     questions: [confirm, delete_emptydir_data, wait_for_jobs]
@@ -60,10 +63,17 @@ __gpu_workflow:
       extra_data:
         gpu_status_fail_on_drift: "true"
 
-__gpu_schedule:
-  name: nightly drift
-  description: Fails if a node has drifted, is broken or can't be read.
-  template: status
-  rrule: DTSTART:20260101T020000Z RRULE:FREQ=DAILY;INTERVAL=1
-  extra_data:
-    gpu_status_fail_on_drift: "true"
+__gpu_schedules:
+  - name: nightly drift
+    description: Fails if a node has drifted, is broken, has a sick card or can't be read.
+    template: status
+    rrule: DTSTART:20260101T020000Z RRULE:FREQ=DAILY;INTERVAL=1
+    extra_data:
+      gpu_status_fail_on_drift: "true"
+  - name: quarantine
+    description: Every 15 minutes, closes nodes that have a sick card to new pods. It evicts nothing.
+    template: health
+    rrule: DTSTART:20260101T000000Z RRULE:FREQ=MINUTELY;INTERVAL=15
+    starts_off: true
+    extra_data:
+      gpu_health_action: quarantine

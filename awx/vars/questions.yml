@@ -63,6 +63,13 @@ __gpu_questions:
     <<: *consent
     variable: gpu_maintenance_reboot
     question_name: Should they be rebooted while they are drained?
+  health_action:
+    variable: gpu_health_action
+    question_name: What should be done about sick cards?
+    question_description: A report changes nothing, and a quarantine evicts nothing. A repair needs the consent to a drain.
+    type: multiplechoice
+    choices: [report, quarantine, repair]
+    required: true
   confirm:
     variable: gpu_confirm
     question_name: Name the hosts of the limit once more

@@ -26,7 +26,7 @@ def xids(faults: list[str]) -> list[int]:
 
 def _read(slot: str) -> tuple[list[str], dict[str, str]]:
     """Return the lines that are there for good, and the line of each present fault, dated when it was first seen."""
-    past, present = json.loads(LOG.read_text()) if LOG.exists() else ([], {})
+    past, present = json.loads(LOG.read_text() if LOG.exists() else "[[], {}]")
     lines = {}
     for code in xids(FAULTS.read_text().split()):
         text = f"NVRM: Xid (PCI:{slot[:-2]}): {code}, pid=4242, name=python3, {TEXTS.get(code, 'Ch 00000008')}"

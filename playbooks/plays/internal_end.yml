@@ -11,6 +11,12 @@
       run_once: true
       when: __gpu_fleet.removed_classes | length > 0 and not ansible_check_mode
 
+    - name: Remove the exporters that no node uses
+      gpufleet.k8s.internal_remove_companions:
+        names: "{{ __gpu_fleet.unused_companions }}"
+      run_once: true
+      when: __gpu_fleet.unused_companions | length > 0 and not ansible_check_mode
+
     - name: Give up the claim on the nodes
       gpufleet.k8s.internal_release_nodes:
         nodes: "{{ __gpu_fleet.claims }}"

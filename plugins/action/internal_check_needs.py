@@ -9,7 +9,7 @@ from ..plugin_utils.layers.common import draft
 from ..plugin_utils.layers.preflight import apply
 from ..plugin_utils.model.errors import FleetError
 from ..plugin_utils.model.plan import HostPlan
-from ..plugin_utils.run.action import HostAction
+from ..plugin_utils.run.action import HostAction, Playbook
 
 
 class Checked(HostPlan, total=False):
@@ -17,7 +17,9 @@ class Checked(HostPlan, total=False):
 
 
 class ActionModule(HostAction):
-    def act(self, plan: Annotated[HostPlan, "The host's plan. It is empty if the run has none for it."]) -> Checked:
+    def act(
+        self, plan: Annotated[HostPlan, "The host's plan. It is empty if the run has none for it."], job: Playbook = ""
+    ) -> Checked:
         seen = self.seen
         if not seen["passed_over"] and "lost" in seen:
             return cast(Checked, {"unreachable": True, "msg": seen["lost"]})
@@ -26,7 +28,10 @@ class ActionModule(HostAction):
             return {**plan}
         plan["refusals"] = seen["problems"] + plan["refusals"]
         if "error" in seen:
-            plan["refusals"].append(str(FleetError(f"The host can't be read: {seen['error']}", seen["advice"])))
+            unread = FleetError(f"The host can't be read: {seen['error']}", seen["advice"])
+            if job == "health":  # which must go on to close the other hosts' nodes
+                raise unread
+            plan["refusals"].append(str(unread))
         try:
             apply.check_needs(self, plan, self._locate, self._task.check_mode)
         except FleetError as error:

@@ -28,7 +28,9 @@ class ActionModule(ControllerAction):
         if report.lacks_only_consent(general, plans) and not only_reports:
             everyone = plans | {name: fleet["hosts"][name] for name in fleet["schedulers"] if name not in plans}
             planned = {name: plan for name, plan in everyone.items() if plan["node"]}
-            self.show("Plan", report.render(planned, self._task.diff, fleet["removed_classes"]))
+            self.show(
+                "Plan", report.render(planned, self._task.diff, fleet["removed_classes"], fleet["unused_companions"])
+            )
             for note in report.notes(everyone):
                 Display().warning(note)
         if problems:

@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from ..plugin_utils.model import controller
 from ..plugin_utils.model.errors import FleetError
-from ..plugin_utils.report.status import render
+from ..plugin_utils.report.status import render, shape
 from ..plugin_utils.report.status.shape import Status
 from ..plugin_utils.run import status
 from ..plugin_utils.run.action import ControllerAction
@@ -29,6 +29,6 @@ class ActionModule(ControllerAction):
         self.show("Status", render.text(found))
         self.write_out("gpu_status_json", json.dumps(found, indent=2) + "\n")
         self.write_out("gpu_status_html", render.html(found))
-        amiss = [f"{node['name']} ({node['state']})" for node in found["nodes"] if node["state"] in render.ATTENTION]
+        amiss = [f"{node['name']} ({node['state']})" for node in found["nodes"] if shape.is_amiss(node)]
         amiss += ["the cluster"] if found["cluster"]["unread"] or found["cluster"]["drift"] else []
         return {"status": found, "failing": amiss if self.settings["gpu_status_fail_on_drift"] else []}

@@ -13,6 +13,19 @@ options:
     description: The host's plan. It is empty if the run has none for it.
     type: dict
     required: true
+  job:
+    description: The playbook that runs the fleet, if it is one of those.
+    type: str
+    choices:
+    - ''
+    - status
+    - switch_class
+    - upgrade_driver
+    - maintenance
+    - health
+    - remove_node
+    - reset
+    default: ''
 """
 
 EXAMPLES = r"""

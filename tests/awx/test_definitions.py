@@ -27,10 +27,6 @@ def surveyed(awx):
     return awx.all("job_template") + awx.all("workflow_job_template")
 
 
-def test_loading_again_changes_nothing(awx):
-    assert re.search(r"changed=0 .* failed=0", awx.load().stdout)
-
-
 def test_what_is_not_given_is_named_before_any_change():
     server = Awx()
     assert (
@@ -88,6 +84,14 @@ def test_the_schedule_is_daily_and_fails_on_drift(awx):
     assert re.fullmatch(r"DTSTART:\d{8}T\d{6}Z RRULE:FREQ=DAILY;INTERVAL=1", schedule["rrule"])
     given = rules.variables(awx.items[schedule["unified_job_template"]], schedule["extra_data"])
     assert settings.read(given.get)[0]["gpu_status_fail_on_drift"] is True
+
+
+def test_the_quarantine_starts_turned_off_and_loading_again_changes_nothing_even_once_it_is_on(awx):
+    schedule = awx.named("quarantine")
+    given = settings.read(rules.variables(awx.items[schedule["unified_job_template"]], schedule["extra_data"]).get)[0]
+    assert (schedule["enabled"], given["gpu_health_action"], given["gpu_allow_drain"]) == (False, "quarantine", False)
+    schedule["enabled"] = True
+    assert re.search(r"changed=0 .* failed=0", awx.load().stdout) and schedule["enabled"]
 
 
 def test_ansible_builder_makes_a_context_with_our_dependencies_and_helm(tmp_path):

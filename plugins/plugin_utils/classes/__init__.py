@@ -21,6 +21,9 @@ COMPANIONS: list[Callable[[NodeClass, NodeContext], Companion | None]] = [
     module.COMPANION for module in _MODULES if hasattr(module, "COMPANION")
 ]
 
+# A companion's DaemonSets select nodes by such a label, which its module names.
+COMPANION_LABELS: list[str] = [module.COMPANION_LABEL for module in _MODULES if hasattr(module, "COMPANION_LABEL")]
+
 
 @functools.cache
 def _registrant(resource: str) -> NodeClass | None:

@@ -6,7 +6,7 @@ from ..kube import manifests
 from ..kube.manifests import NAMESPACE
 from ..model.errors import FleetError
 from ..model.values import digest
-from . import workloads
+from . import alerts, workloads
 from .base import Companion, NodeClass, NodeContext
 
 _LABEL = "gpufleet/metrics"
@@ -52,9 +52,15 @@ def _exporter(node_class: NodeClass, context: NodeContext) -> Companion | None:
         "ports": [{"name": "metrics", "port": _PORT}],
     }
     service = manifests.resource("v1", "Service", name, NAMESPACE, spec=spec)
-    service["metadata"]["labels"] = {"app.kubernetes.io/name": "dcgm-exporter"}
-    objects = [service, workloads.plugin(context, name, {**workloads.selector(node_class.name), **label}, pod)]
+    service["metadata"]["labels"] = {"app.kubernetes.io/name": "dcgm-exporter", **workloads.plugin_labels(name)}
+    service["metadata"]["annotations"] = {"prometheus.io/scrape": "true", "prometheus.io/port": str(_PORT)}
+    objects = [
+        service,
+        *alerts.objects(service, context.fetch),
+        workloads.plugin(context, name, {**workloads.selector(node_class.name), **label}, pod),
+    ]
     return Companion(name, objects, label)
 
 
 COMPANION = _exporter
+COMPANION_LABEL = _LABEL

@@ -72,6 +72,12 @@ def claim(api: Api, run: str, holder: str, names: list[str]) -> None:
                 )
 
 
+def other_runs(api: Api, run: str) -> list[str]:
+    """Name the other runs that are at work."""
+    runs = [each["metadata"]["labels"][_LABEL] for each in api.items(leases.LEASES, labelSelector=_LABEL)]
+    return [each for each in runs if each != run and is_alive(api, each)]
+
+
 def require_unchanged(api: Api, fingerprints: dict[str, str]) -> None:
     """Another run may have come and gone between this one's reading of the cluster and its claim."""
     nodes = reading.list_nodes(api)

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
-from ..classes import admission
+from ..classes import admission, alerts
 from ..classes.base import Leftovers, NodeClass
 from ..classes.workloads import deployed_for, name_of, plugin_labels, token_secret
 from ..kube import manifests, marks, snapshot
 from ..kube.manifests import NAMESPACE
 from ..kube.marks import PLUGIN_LABEL
 from ..model.errors import FleetError
-from ..model.values import dig
+from ..model.values import Data, dig
 from . import objects, plugins, reading, schedulers
 from .api import Api
 
@@ -46,10 +46,16 @@ def remove(api: Api, node_class: NodeClass, uninstall: Callable[[str], None]) ->
     for release in filter(None, releases):
         uninstall(release)
     for daemon_set in found:
-        name, account = daemon_set["metadata"]["name"], daemon_set["spec"]["template"]["spec"].get("serviceAccountName")
-        doomed = [manifests.resource("v1", kind, name, NAMESPACE) for kind in ("Service", "ConfigMap")]
-        if str(account).startswith("gpufleet-"):
-            doomed += [token_secret(account), *manifests.access(account, NAMESPACE, {})]
-        for each in doomed:
-            api.delete(objects.path_of(each))
-        api.delete(manifests.daemon_set_path(daemon_set), propagationPolicy="Background")
+        remove_workload(api, daemon_set)
+
+
+def remove_workload(api: Api, daemon_set: Data) -> None:
+    """Delete a DaemonSet of ours, after the objects that have its name or its account's."""
+    name, account = daemon_set["metadata"]["name"], daemon_set["spec"]["template"]["spec"].get("serviceAccountName")
+    doomed = [manifests.resource("v1", kind, name, NAMESPACE) for kind in ("Service", "ConfigMap")]
+    doomed += [manifests.resource(alerts.API, kind, name, NAMESPACE) for kind in alerts.KINDS]
+    if str(account).startswith("gpufleet-"):
+        doomed += [token_secret(account), *manifests.access(account, NAMESPACE, {})]
+    for each in doomed:
+        api.delete(objects.path_of(each))
+    api.delete(manifests.daemon_set_path(daemon_set), propagationPolicy="Background")

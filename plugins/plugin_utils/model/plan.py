@@ -130,6 +130,7 @@ class FleetPlan(TypedDict, total=False):
     extenders: list[Data]  # the objects that the schedulers' extenders need
     claims: dict[str, str]  # the fingerprint of each Node that has work
     removed_classes: list[str]
+    unused_companions: list[str]  # the names of their DaemonSets
     destroys: bool
     has_cluster: bool  # it exists, or the run creates it
     credential: CredentialSource

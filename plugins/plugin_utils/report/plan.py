@@ -77,7 +77,9 @@ def _shared_text(plan: HostPlan, diff: bool) -> str:
     return re.sub(own_name, r"\1 <its name>", "\n".join([plan["cards"], *_steps(plan, diff)]), flags=re.M)
 
 
-def render(plans: dict[str, HostPlan], diff: bool, removed_classes: Sequence[str] = ()) -> str:
+def render(
+    plans: dict[str, HostPlan], diff: bool, removed_classes: Sequence[str] = (), unused: Sequence[str] = ()
+) -> str:
     lines = []
     for text, names in _hosts_by_text((n, _shared_text(p, diff)) for n, p in plans.items() if p["steps"]).items():
         cards, *steps = text.split("\n")
@@ -90,8 +92,9 @@ def render(plans: dict[str, HostPlan], diff: bool, removed_classes: Sequence[str
                 for verb, pods in plans[name]["drained_pods"].items()
                 if pods
             ]
-    if removed_classes:
+    if removed_classes or unused:
         lines += ["The cluster:", *(f"  - remove what the {name} class runs" for name in removed_classes)]
+        lines += [f"  - remove {name}, which no node uses" for name in unused]
     sick = [name for name, plan in plans.items() if "sick" in plan["job"] and not plan["steps"]]
     lines += [f"{_heading(sick)}: left alone for a sick card, which fails the run at its end."] if sick else []
     idle = sum(not plan["steps"] for plan in plans.values()) - len(sick)

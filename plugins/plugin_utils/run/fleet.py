@@ -6,9 +6,10 @@ from dataclasses import replace
 from .. import classes
 from ..classes import workloads
 from ..kube import manifests
-from ..layers.common.draft import HOST_LAYERS, Draft
+from ..layers.common.draft import HOST_LAYERS, LAYERS, Draft
 from ..layers.common.host import Host
 from ..layers.common.target import Target
+from ..layers.device_plugin import companions
 from ..layers.nvidia_driver import prebuild
 from ..layers.preflight import availability, conflicts
 from ..layers.scheduler_policy import extenders
@@ -71,6 +72,7 @@ def plan(
     shared = {
         manifests.path_of(item): item for each in plans.values() for item in each["device_plugin"].get("extender", [])
     }
+    tidies = scheduling and tuple(layers) == LAYERS and not tagged
     reviewed = job.review(hosts, plans, target) if job and job.review and hosts and target else FleetPlan()
     return {
         **stages,
@@ -84,6 +86,7 @@ def plan(
         "destroys": False,
         "has_cluster": bool(target and target.snapshot) or any("init" in p["kubeadm"]["steps"] for p in plans.values()),
         "removed_classes": _deployed(target) if target else [],
+        "unused_companions": companions.unused_after(plans.values(), target.cluster) if target and tidies else [],
     }
 
 
@@ -106,6 +109,7 @@ def destruction(hosts: list[Host], target: Target | None, inventory: list[str]) 
         "agents": {},
         "extenders": [],
         "removed_classes": [],
+        "unused_companions": [],
     }
 
 

@@ -84,7 +84,7 @@ class Run:
         return cast(Settings, plain(plan.get("in_force", {})))
 
     def checked_plan(self, host: str) -> HostPlan:
-        """Return a host's plan with what its own checks have found. One that dropped out of the run has an empty one."""
+        """Return a host's plan with what its own checks have found. That of a host that dropped out is empty."""
         found = self.variable(host, "__gpu_plan") or {}
         return cast(HostPlan, found) if "refusals" in found else draft.idle(host)
 

@@ -6,12 +6,13 @@ from datetime import datetime, timezone
 from ..cluster import api
 from ..layers.common.draft import LAYERS
 from ..layers.common.host import Host
+from ..layers.verify import findings
 from ..model import pins
 from ..model.errors import FleetError
 from ..model.plan import FleetPlan
 from ..model.settings import Settings
 from ..model.values import uncollected
-from ..report.status import record, shape
+from ..report.status import record, shape, usage
 from ..report.status.cluster import Cluster
 from ..report.status.shape import NodeStatus, Status
 from . import fleet, planning
@@ -38,11 +39,11 @@ def _read(run: Run, hosts: list[Host], connections: contextlib.ExitStack) -> tup
 def _entries(
     run: Run, hosts: list[Host], cluster: Cluster | None, planned: FleetPlan, error: str | None
 ) -> list[NodeStatus]:
-    entries = []
+    entries, widths = [], findings.usual_widths(hosts)
     for host in hosts:
         plan = planned["hosts"][host.name]
         plan["refusals"] += run.observations[host.name]["problems"]
-        entries.append(record.build(host.node_name, host, plan, cluster, error and "the cluster can't be read"))
+        entries.append(record.build(host.node_name, host, plan, cluster, error and "the cluster can't be read", widths))
     nodes = cluster.snapshot.nodes if cluster else {}
     for name, seen in run.observations.items():
         if "facts" not in seen:
@@ -69,12 +70,14 @@ def collect(run: Run) -> Status:
     return {
         "format": shape.FORMAT,
         "time": datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "usage": usage.summed(each for entry in entries for each in entry["usage"]),
         "cluster": {
             "version": cluster.snapshot.version if cluster else None,
             "unread": error,
             "drift": [text.partition("\n")[0] for text in planned["refusals"]],
             "warnings": list(filter(None, [pins.ended("kubernetes", cluster.snapshot.version)])) if cluster else [],
             "stuck_pods": cluster.stuck if cluster else [],
+            "pending_pods": cluster.pending if cluster else [],
         },
         "nodes": entries,
     }

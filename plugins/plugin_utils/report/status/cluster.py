@@ -12,7 +12,7 @@ from ...kube.snapshot import Snapshot
 from ...layers.node_class.takeover import is_gpu_plugin
 from ...model.values import Data, dig
 from . import stuck
-from .shape import StuckPod
+from .shape import PendingPod, StuckPod
 
 
 class Cluster:
@@ -26,6 +26,7 @@ class Cluster:
         self._scheduler_faults: dict[str, tuple[str, str] | None] = {}
         self._undrained: dict[str, list[Data]] = defaultdict(list)
         self.stuck: list[StuckPod] = []
+        self.pending: list[PendingPod] = []
         in_maintenance = {name for name, node in snapshot.nodes.items() if marks.in_maintenance(node)}
         for pod in pods:
             name, component = pod["spec"].get("nodeName", ""), dig(pod, "metadata", "labels", "component")
@@ -39,6 +40,10 @@ class Cluster:
                 self._plugins[name].append(pod)
             elif classes.asks_for_a_card(pod):
                 self._users[name].append(pod)
+                if dig(pod, "status", "phase") == "Pending":
+                    self.pending.append(
+                        {"name": nodes.title(pod), "requests": classes.held(pod), "reason": nodes.trouble(pod)}
+                    )
             elif component and pod["metadata"]["namespace"] == NAMESPACE:
                 self._control[component].append(pod)
 

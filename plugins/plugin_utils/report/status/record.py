@@ -1,19 +1,21 @@
 """Builds one node's entry in the status."""
 
 import contextlib
+from collections.abc import Mapping
 
 from ... import classes
 from ...classes.makers import Maker
 from ...kube import marks
 from ...layers.common.host import Host
 from ...layers.container_runtime import choice as runtime_choice
+from ...layers.verify import findings
 from ...model import cards as card_kinds
 from ...model import pins
 from ...model.errors import FleetError
 from ...model.facts import Card, Gpu
 from ...model.plan import HostPlan
 from ...model.values import Data, dig
-from . import allocations, diagnosis
+from . import allocations, diagnosis, shape, usage
 from .cluster import Cluster
 from .shape import NodeStatus, State
 
@@ -30,15 +32,23 @@ def _memory_mib(card: Card, gpus: list[Gpu]) -> int | None:
     return gpu["memory_mib"] if gpu else None
 
 
-def _of_host(host: Host, maker: Maker) -> NodeStatus:
-    driver = host.facts["driver"]
-
+def _of_host(host: Host, maker: Maker, usual_widths: Mapping[str, int] | None) -> NodeStatus:
+    driver, health = host.facts["driver"], findings.of_host(host, usual_widths)
+    cards = maker.cards(host.facts, host.left_out)
     versions = {"loaded": driver["loaded"], "on_disk": driver["on_disk"], "library": driver["library"]}
     found: NodeStatus = {
         "cards": [
-            {"address": card["address"], "model": card["model"], "memory_mib": _memory_mib(card, driver["smi"]["gpus"])}
-            for card in maker.cards(host.facts, host.left_out)
+            {
+                "address": card["address"],
+                "model": card["model"],
+                "memory_mib": _memory_mib(card, driver["smi"]["gpus"]),
+                "serial": findings.serial(host, card["address"]),
+                "findings": [each for each in health if each["card"] == card["address"]],
+            }
+            for card in cards
         ],
+        "findings": [each for each in health if each["card"] not in [card["address"] for card in cards]],
+        "health_unread": findings.unread(host),
         "kernel": host.facts["system"]["kernel"],
         "driver": {key: version or None for key, version in versions.items()},
         "reboot_pending": _reboot_pending(host),
@@ -79,7 +89,12 @@ def _unfinished_drain(name: str, node: Data, cluster: Cluster) -> str:
 
 
 def build(
-    name: str, host: Host | None, plan: HostPlan | None, cluster: Cluster | None, unread: str | None
+    name: str,
+    host: Host | None,
+    plan: HostPlan | None,
+    cluster: Cluster | None,
+    unread: str | None,
+    usual_widths: Mapping[str, int] | None = None,
 ) -> NodeStatus:
     """`unread` says why the host or the cluster could not be read."""
     node = cluster.snapshot.nodes.get(name) if cluster else None
@@ -98,13 +113,21 @@ def build(
     if unfinished:
         out = f"{out}, but {unfinished}. Do not power it off; run maintenance.yml again"
     in_maintenance = marks.in_maintenance(node) and not unfinished
-    state: State = "broken" if fault else "unknown" if unread else "drift" if drift or out else "ok"
-    of_host = _of_host(host, case.maker) if host else NodeStatus()
-    return {
+    of_host: NodeStatus = _of_host(host, case.maker, usual_widths) if host else {"cards": [], "findings": []}
+    degraded = any(finding["severity"] != "info" for finding in shape.findings_of(of_host))
+    states: dict[State, object] = {
+        "broken": fault,
+        "degraded": degraded,
+        "unknown": unread,
+        "drift": drift or out,
+        "ok": True,
+    }
+    state = next(name for name, holds in states.items() if holds)
+    entry: NodeStatus = {
         "name": name,
         "host": host.name if host else None,
         "state": "maintenance" if in_maintenance else state,
-        "cards": [],
+        "health_unread": None,
         "kernel": dig(node, "status", "nodeInfo", "kernelVersion"),
         "driver": dict.fromkeys(("loaded", "on_disk", "library")),
         "runtime": dig(node, "status", "nodeInfo", "containerRuntimeVersion", default="").replace("://", " ") or None,
@@ -124,3 +147,4 @@ def build(
         "unread": unread,
         "allocations": allocations.of(node, cluster.users(name), cluster.snapshot.fetch) if node and cluster else [],
     }
+    return {**entry, "usage": usage.of_node(entry, node)}

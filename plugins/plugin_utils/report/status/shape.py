@@ -2,8 +2,10 @@
 
 from typing import Literal, TypedDict
 
+from ...model.health import Finding
+
 FORMAT = 1
-State = Literal["ok", "drift", "unknown", "broken", "maintenance"]
+State = Literal["ok", "drift", "degraded", "unknown", "broken", "maintenance"]
 
 
 class Share(TypedDict):
@@ -25,6 +27,17 @@ class ShownCard(TypedDict):
     address: str
     model: str
     memory_mib: int | None
+    serial: str | None
+    findings: list[Finding]
+
+
+class Usage(TypedDict):
+    """How many cards of one model there are."""
+
+    model: str
+    free: int
+    used: int
+    unavailable: int
 
 
 class Counts(TypedDict):
@@ -45,6 +58,9 @@ NodeStatus = TypedDict(
         "host": str | None,
         "state": State,
         "cards": list[ShownCard],
+        "findings": list[Finding],  # those that are of no listed card
+        "health_unread": str | None,
+        "usage": list[Usage],
         "kernel": str | None,
         "driver": dict[str, str | None],
         "runtime": str | None,
@@ -65,16 +81,39 @@ NodeStatus = TypedDict(
 StuckPod = TypedDict("StuckPod", {"name": str, "class": str, "fields": list[str]})
 
 
+class PendingPod(TypedDict):
+    name: str
+    requests: dict[str, int]
+    reason: str
+
+
 class ClusterStatus(TypedDict):
     version: str | None
     unread: str | None
     drift: list[str]
     warnings: list[str]
     stuck_pods: list[StuckPod]
+    pending_pods: list[PendingPod]
 
 
 class Status(TypedDict):
     format: int
     time: str
+    usage: list[Usage]
     cluster: ClusterStatus
     nodes: list[NodeStatus]
+
+
+def findings_of(node: NodeStatus) -> list[Finding]:
+    return [*(finding for card in node["cards"] for finding in card["findings"]), *node["findings"]]
+
+
+def is_sick(node: NodeStatus) -> bool:
+    return any(finding["severity"] == "fatal" for finding in findings_of(node))
+
+
+def is_amiss(node: NodeStatus) -> bool:
+    """A card's warning alone is not, since a sound card can have one for years."""
+    if node["state"] == "degraded":
+        return bool(is_sick(node) or node["drift"] or node["out_of_service"] or node["unread"])
+    return node["state"] not in ("ok", "maintenance")

@@ -40,7 +40,7 @@ options:
     description: The same, for its web page.
     type: str
   gpu_status_fail_on_drift:
-    description: Whether C(status.yml) fails if a node has drifted, is broken or can't be read.
+    description: Whether C(status.yml) fails if a node has drifted, is broken, has a sick card or can't be read.
     type: bool
     default: false
   gpu_status_timeout:

@@ -132,7 +132,7 @@ def _breaker(hosts: list[Host], plans: dict[str, HostPlan], target: Target) -> l
     if not new or len(new | closed) <= max(1, len(fleet) * percent // 100):
         return []
     error = FleetError(
-        f"{len(new | closed)} of {len(fleet)} GPU nodes look sick at once, {len(closed)} of them in quarantine already. "
+        f"{len(new | closed)} of {len(fleet)} GPU nodes look sick at once, {len(closed)} of them in quarantine. "
         f"That is more than {percent}%, so no further node is closed.",
         "So many at once seldom have sick cards. Look for a common cause, or raise gpu_health_max_sick_percent.",
     )
