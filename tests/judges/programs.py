@@ -1,4 +1,4 @@
-"""The real containerd and dockerd, unpacked from Debian's packages. Nothing is installed, and no daemon is started."""
+"""The real containerd, dockerd and promtool, from Debian's packages. Nothing is installed, and no daemon is started."""
 
 import functools
 import re
@@ -13,7 +13,11 @@ from lab.cache import cached
 from lab.system import remove_tree, run, write
 
 # Debian 12's dockerd has no --validate.
-PACKAGES = {"bookworm": ("containerd",), "trixie": ("containerd", "docker.io"), "sid": ("containerd", "docker.io")}
+PACKAGES = {
+    "bookworm": ("containerd",),
+    "trixie": ("containerd", "docker.io", "promtool"),
+    "sid": ("containerd", "docker.io"),
+}
 
 
 @dataclass(frozen=True)

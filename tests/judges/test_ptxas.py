@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from ansible_collections.gpufleet.k8s.plugins.module_utils.cuda import load
 from ansible_collections.gpufleet.k8s.plugins.module_utils.cuda.program import KERNEL
 
 from lab.cache import cached
@@ -41,3 +42,16 @@ def test_the_kernel_assembles_from_kepler_to_blackwell(tmp_path, wheel, target):
 @pytest.mark.parametrize("wheel", WHEELS)
 def test_the_judge_rejects_a_mistyped_kernel(tmp_path, wheel):
     assert assemble(wheel, tmp_path, KERNEL.replace("mul.wide.u32", "mul.lo.u32"), "sm_90").returncode
+
+
+@pytest.mark.parametrize(
+    ("wheel", "target"), [(wheel, f"sm_{pick(WHEELS[wheel])}") for wheel in WHEELS for pick in (min, max)]
+)
+def test_the_burn_ins_kernel_assembles_and_keeps_every_round(tmp_path, wheel, target):
+    def size(text):
+        result = assemble(wheel, tmp_path, text, target)
+        assert result.returncode == 0, result.stderr
+        return (tmp_path / "proof.cubin").stat().st_size
+
+    one_round = "    mad.lo.u32 %r6, %r6, %r1, %r2;\n"
+    assert size(load.KERNEL) - size(load.KERNEL.replace(one_round, "", load.ROUNDS - 1)) >= 6 * load.ROUNDS

@@ -15,7 +15,7 @@ from tests.unit.clusters import assert_refused, cluster, node
 from tests.unit.hosts import DRIVER, WORKING_TOOLKIT, serving
 from tests.unit.module_utils.fake_root import FakeRoot
 
-# As release 0.1.0 wrote them, but for the cards, which came later.
+# As release 0.1.0 wrote them, but for the cards and their health, which came later.
 ON_HOSTS = {
     store.JOIN_RECORD: {},
     store.PACKAGE_RECORD: {"installed": ["kubelet"]},
@@ -29,6 +29,7 @@ ON_NODES = {
     marks.MANAGED: {"labels": ["a"], "taints": [], "found": {"labels": {"a": "b"}, "taints": [marks.UNPROVEN]}},
     marks.EXTENDERS: {"entries": {"a": "b"}},
     marks.CARDS: {"counts": {"NVIDIA": 1}},
+    marks.HEALTH: {"findings": ["host Xid79"], "repairs": [{"time": "2026-01-01", "remedy": "reset", "cards": [""]}]},
 }
 ODD = [None, True, 0, -1, 2, 1.5, "", "x", [], [None], [[]], {}, {"a": None}, [{}]]
 JOBS = {
@@ -36,6 +37,7 @@ JOBS = {
     "switch_class": {"gpu_new_class": "time_slicing"},
     "upgrade_driver": {"gpu_driver_version": "580.178.04"},
     "maintenance": {"gpu_maintenance": "back"},
+    "health": {"gpu_health_action": "repair"},
     "reset": {"gpu_confirm": "gpu1"},
 }
 

@@ -59,7 +59,7 @@ def _recovery_action(entries: Facts) -> str:
 
 
 def _known(value: Optional[str]) -> str:
-    return "" if value in (None, "N/A", "[N/A]", "Not Supported") else str(value)
+    return "" if value in (None, "", "N/A", "[N/A]", "Not Supported") else str(value)
 
 
 def _slowdowns(entries: Facts) -> List[str]:

@@ -8,7 +8,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.status.cluster
 
 from tests.unit.cluster.fake_api import workload
 from tests.unit.clusters import GPU, cluster, node, plan, plugin_pod
-from tests.unit.hosts import card, changed, cuda_init, gpu, serving
+from tests.unit.hosts import card, changed, cuda_init, gpu, logged, serving
 from tests.unit.sharing import UNLABELLED
 
 MEMORY = "aliyun.com/gpu-mem"
@@ -137,15 +137,18 @@ class Page(HTMLParser):
 
 def test_names_with_markup_or_escapes_stay_text():
     name = '"><script src=x onload=a>{{ 7 * 7 }}\x1b[2J'
-    result = {**entry(pods=[PLUGIN, pod(name, {GPU: "1"})]), "name": name, "drift": [name]}
+    result = entry(pods=[PLUGIN, pod(name, {GPU: "1"})], health__events=[logged(13, name)])
+    result |= {"name": name, "drift": [name]}
     stuck = [{"name": name, "class": "gpushare", "fields": ["spec.os"]}]
     status = {
         "time": "now",
         "cluster": {"version": "1", "unread": name, "drift": [], "warnings": [], "stuck_pods": stuck},
+        "usage": [{"model": name, "free": 1, "used": 0, "unavailable": 0}],
         "nodes": [result],
     }
+    status["cluster"]["pending_pods"] = [{"name": name, "reason": name}]
     page = Page(render.html(status))
-    assert page.text.count(name) == 5
+    assert page.text.count(name) == 10
     assert "script" not in page.tags
     assert not page.attributes & {"src", "href", "onload"}
     assert "\x1b" not in render.text(status)

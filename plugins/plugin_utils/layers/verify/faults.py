@@ -2,6 +2,7 @@
 
 from ...model.health import Remedy
 from ..common.draft import Draft
+from ..nvidia_driver import state
 from . import health, sickness
 
 # After an inspection, a reboot may be just what the operator has chosen to try.
@@ -12,13 +13,23 @@ _MENDING: dict[Remedy, tuple[health.Mending, ...]] = {
 }
 
 
+def _said(draft: Draft, sick: sickness.Sickness) -> str:
+    """Where the card has also broken the host, begin with what status says of that."""
+    host = draft.host
+    fault = next(health.of_cards(host, host.maker, host.node_class, draft.node), None)
+    return "\n".join(map(str, [*([fault.error()] if fault else []), sick.error()]))
+
+
 def leaves_alone(draft: Draft) -> bool:
     """Plan nothing for a GPU node with a sick card, so that the rest of the fleet converges. It fails at the end."""
     host = draft.host
-    sick = host.node_class and (host.joined or not host.control_plane) and sickness.of_cards(host, draft.node)
-    if sick:
-        draft.job.data["sick"] = str(sick.error())
-    return bool(sick)
+    if not host.node_class or (host.control_plane and not host.joined):  # which the others may be waiting for
+        return False
+    if sick := sickness.of_cards(host, draft.node):
+        draft.job.data["sick"] = _said(draft, sick)
+    elif (unknown := sickness.still_unknown(host, draft.node)) and not state.fault(host):
+        draft.job.data["sick"] = str(unknown)
+    return "sick" in draft.job.data
 
 
 def refuse_unmended(draft: Draft) -> None:
@@ -31,7 +42,7 @@ def refuse_unmended(draft: Draft) -> None:
     steps = {*draft.nvidia_driver.names, *draft.verify.names, *draft.job.names}
     # The host is judged again once it is mended.
     if (sick := sickness.of_cards(host, draft.node)) and steps.isdisjoint(_MENDING.get(sick.remedy, ())):
-        draft.job.refusals.append(str(sick.error()))
+        draft.job.refusals.append(_said(draft, sick))
         return
     fault = next(health.of_cards(host, host.maker, host.node_class, draft.node), None)
     if fault and steps.isdisjoint(fault.mended_by):

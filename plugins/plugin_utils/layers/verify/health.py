@@ -235,3 +235,5 @@ def require(host: Host, node: Data | None, node_class: NodeClass | None) -> None
         raise sick.error()
     if fault := next(of_cards(host, host.maker, node_class, node), None):
         raise fault.error()
+    if unknown := sickness.still_unknown(host, node):
+        raise unknown

@@ -99,3 +99,14 @@ class Sickness:
 def of_cards(host: Host, node: Data | None) -> Sickness | None:
     fatal = [finding for finding in findings.of_host(host) if finding["severity"] == "fatal"]
     return Sickness(host, node, fatal) if fatal else None
+
+
+def still_unknown(host: Host, node: Data | None) -> FleetError | None:
+    """A node in quarantine is not well just because its cards can't be read. One with no driver is judged later."""
+    unread = (
+        quarantine.findings(node)
+        and host.facts["health"]
+        and host.maker.needs("nvidia_driver")
+        and findings.unread(host)
+    )
+    return FleetError(f"The node stays in quarantine, as {unread}.", "Mend that first.") if unread else None

@@ -95,8 +95,8 @@ def _restore(draft: Draft, node: Data) -> None:
     host, closed = draft.host, bool(quarantine.findings(node))
     if not closed and (marks.is_unproven(node) or marks.out_of_service(node)):
         return
-    if closed and host.maker.needs("nvidia_driver") and (unread := findings.unread(host)):
-        draft.job.data["sick"] = str(FleetError(f"The node stays in quarantine, as {unread}.", "Mend that first."))
+    if unknown := sickness.still_unknown(host, node):
+        draft.job.data["sick"] = str(unknown)
         return
     logged = {each["severity"] for each in findings.of_host(host) if each["code"].startswith("Xid")}
     disturbs = Disturbs.PODS if host.node_class and host.node_class.pods_need_plugin else Disturbs.SERVICE

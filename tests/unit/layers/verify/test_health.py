@@ -53,7 +53,9 @@ def test_what_status_calls_broken_no_playbook_calls_fine(facts, layer, evidence,
         job("switch_class", {"gpu_new_class": "time_slicing"}, **facts),
         job("maintenance", {"gpu_maintenance": "back"}, **facts),
     ):
-        assert_refused(result, f"broken at {layer}", evidence, fix)
+        # For a sick card, site.yml and upgrade_driver.yml fail that host alone, and at their end.
+        failures = [*result["refusals"], result["job"].get("sick", "")]
+        assert_refused({"refusals": failures}, f"broken at {layer}", evidence, fix)
 
 
 @faults
