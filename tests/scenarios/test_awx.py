@@ -112,6 +112,14 @@ def test_maintenance_keeps_its_reason_as_text(awx):
     assert out_of_service("gpu1") is None
 
 
+def test_the_schedule_closes_a_sick_node_and_the_template_repairs_it(awx):
+    shell("gpu1", "echo xid-119 >> /etc/lab/faults")
+    succeeded(awx.schedule("quarantine"))
+    assert "Xid 119" in out_of_service("gpu1")
+    succeeded(awx.template("health", gpu_health_action="repair", gpu_allow_drain="true"))
+    assert (out_of_service("gpu1"), offers("gpu1")) == (None, {"nvidia.com/gpu.shared": 8})
+
+
 def test_remove_node_and_reset(awx):
     succeeded(awx.template("remove_node", limit="volc1", gpu_confirm="volc1"))
     succeeded(awx.template("reset", gpu_confirm="gpu1, volc1", gpu_confirm_destroy=""))

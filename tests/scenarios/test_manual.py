@@ -5,7 +5,18 @@ import re
 import pytest
 
 from tests.manual import assert_shown
-from tests.scenarios.harness import COMPUTED, ROOT, deploy, example, kubectl, loaded, out_of_service, reaches, shell
+from tests.scenarios.harness import (
+    COMPUTED,
+    ROOT,
+    deploy,
+    example,
+    fault,
+    kubectl,
+    loaded,
+    out_of_service,
+    reaches,
+    shell,
+)
 
 pytestmark = pytest.mark.long
 
@@ -62,3 +73,9 @@ def test_an_unknown_tag(fleet):
 def test_the_status(fleet):
     shell("node02", "systemctl stop nvidia-persistenced; rmmod nvidia_uvm")
     assert_shown("status", fleet.succeeds(playbook=ROOT / "playbooks/status.yml", gpu_node_labels={"rack": "a"}).output)
+
+
+def test_a_sick_card(fleet):
+    with fault("node02", "xid-119"):
+        shell("node02", "modprobe nvidia_uvm")
+        assert_shown("health", fleet.fails(playbook=ROOT / "playbooks/health.yml").output)

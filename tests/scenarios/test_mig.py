@@ -74,6 +74,13 @@ def test_the_host_restores_it_at_boot_by_itself(fleet):
     eventually(lambda: fleet.status()[1]["gpu2"]["state"] == "ok")
 
 
+def test_a_reset_parks_the_exporter_and_splits_the_card_again(fleet):
+    before = devices()
+    shell("gpu2", "echo xid-119 >> /etc/lab/faults")
+    fleet.succeeds(playbook="health", gpu_health_action="repair", gpu_allow_drain=True, gpu_burn_in_seconds=2)
+    assert (devices(), len(exporters())) == (before, 1)
+
+
 def test_a_new_driver_parks_the_exporter_and_keeps_the_layout(fleet):
     before = exporters()[0]["metadata"]["uid"]
     change = {"gpu_driver_version": "580.178.04", "gpu_mig_layout": "7g.40gb", "gpu_metrics": False}
