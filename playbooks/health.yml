@@ -16,6 +16,7 @@
       gpufleet.k8s.internal_quarantine:
         node: "{{ __gpu_plan.node }}"
         quarantine: "{{ __gpu_plan.job.quarantine }}"
+      register: __gpu_closed
       when: "'quarantine' in __gpu_plan.job.steps"
 
 - name: Repair them, a few at a time

@@ -45,7 +45,7 @@ def test_a_new_node_opens_only_after_its_burn_in(fleet):
     with fault("node01", "power-brake"):
         fleet.fails(gpu_burn_in_seconds=5).says("was throttled by HW Power Brake", "2 idle device(s) worked for 5 s")
         assert [bool(out_of_service(name)) for name in HOSTS[1:]] == [False, True, False]
-    fleet.succeeds(gpu_burn_in_seconds=5).says("1 idle device(s) worked for 5 s", COMPUTED)
+    fleet.succeeds().says("1 idle device(s) worked for 5 s", COMPUTED)
     fleet.changes_nothing(HOSTS, gpu_burn_in_seconds=5)
     fleet.changes_nothing(HOSTS, **REPAIR).says("Nothing was found on 3 of 3")
 

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import re
 import signal
 import time
 from typing import Any, Dict, List, Set
@@ -80,8 +81,8 @@ def _diagnose(machine: Machine, seconds: int) -> Facts:
 
 
 def run(machine: Machine, seconds: int, pods: List[str]) -> Facts:
-    """DCGM's tests take every card whole, so they run only where each is idle and none is split."""
+    """DCGM's tests take every card whole, and refuse mixed models. So each must be idle, and none split."""
     cards = idle.devices(machine, pods)
-    listed = machine.must(["nvidia-smi", "-L"], timeout=60).out.count("(UUID: GPU-")
-    whole = sum(card.startswith("GPU-") for card in cards) == listed
+    models = re.findall(r"^GPU \d+: (.*) \(UUID", machine.must(["nvidia-smi", "-L"], timeout=60).out, re.M)
+    whole = sum(card.startswith("GPU-") for card in cards) == len(models) and len(set(models)) == 1
     return dict(work(machine, cards, seconds), dcgm=_diagnose(machine, seconds) if whole else {})

@@ -1,6 +1,6 @@
 """Closes a sick node to new pods, and says why where Kubernetes' users look: in a condition and an Event."""
 
-from ..kube import marks, quarantine
+from ..kube import marks, nodes, quarantine
 from ..model.plan import OutageRecord
 from ..model.roles import Quarantine
 from ..model.values import dig
@@ -13,8 +13,8 @@ _MOST_CHARACTERS = 1000  # of an Event's message
 def _announce(api: Api, name: str, sick: bool, reason: str, message: str) -> None:
     node, now = api.call("GET", f"/api/v1/nodes/{name}"), quarantine.now()
     said = {"reason": reason, "message": message[:_MOST_CHARACTERS]}
-    old = [each for each in dig(node, "status", "conditions", default=[]) if each["type"] == quarantine.CONDITION]
-    since = next((each.get("lastTransitionTime") for each in old if each["status"] == str(sick)), now)
+    old = nodes.condition(node, quarantine.CONDITION)
+    since = old.get("lastTransitionTime") if old.get("status") == str(sick) else now
     condition = {
         "type": quarantine.CONDITION,
         "status": str(sick),
@@ -37,13 +37,13 @@ def _announce(api: Api, name: str, sick: bool, reason: str, message: str) -> Non
 
 
 def begin(api: Api, name: str, wanted: Quarantine) -> None:
-    """No pod is evicted. The record is last, so that the next run finishes one that was cut off."""
+    """No pod is evicted. The record is first, so that the next run knows why a node is closed."""
     details: OutageRecord = {"reason": f"in quarantine: {wanted['message']}"[:_MOST_CHARACTERS]}
+    patch_node(api, name, lambda node: quarantine.begin_patch(node, wanted))
     patch_node(api, name, marks.taint_patch)
     patch_node(api, name, marks.cordon_patch)
     patch_node(api, name, lambda node: {} if marks.in_maintenance(node) else marks.out_patch(node, details))
     _announce(api, name, True, wanted["reason"], wanted["message"])
-    patch_node(api, name, lambda node: quarantine.begin_patch(node, wanted))
 
 
 def end(api: Api, name: str) -> bool:

@@ -28,7 +28,7 @@ EXTENDERS = "gpufleet/extenders"
 CARDS = "gpufleet/cards"
 # Present once the node has been isolated and seen to be so. A policy for the whole cluster says nothing of older pods.
 ISOLATED = "gpufleet/isolated"
-# What the node is in quarantine for, and its recent repairs.
+# What the node is in quarantine for, its recent repairs, and a burn-in that it has failed.
 HEALTH = "gpufleet/health"
 # On a scheduler's ConfigMap, from our edit until the scheduler has been restarted.
 RESTART_DUE = "gpufleet/restart-due"
@@ -39,7 +39,11 @@ _SHAPES: dict[str, Data] = {
     MANAGED: {"labels": [str], "taints": [str], "found?": _FOUND},
     EXTENDERS: {"entries": {str: str}},
     CARDS: {"counts": {str: int}},
-    HEALTH: {"findings": [str], "repairs": [{"time": str, "remedy": str, "cards": [str]}]},
+    HEALTH: {
+        "findings": [str],
+        "repairs": [{"time": str, "remedy": str, "cards": [str]}],
+        "burn_in?": {"seconds": int, "failure": str},
+    },
 }
 _EMPTY: dict[str, Data] = {
     OUT: {key: kind() for key, kind in _SHAPES[OUT].items()},

@@ -5,12 +5,12 @@ import re
 from ..model.values import Data, dig
 
 
-def _condition(resource: Data, kind: str) -> Data:
+def condition(resource: Data, kind: str) -> Data:
     return next((c for c in dig(resource, "status", "conditions", default=[]) if c["type"] == kind), {})
 
 
 def is_ready(resource: Data) -> bool:
-    return _condition(resource, "Ready").get("status") == "True"
+    return condition(resource, "Ready").get("status") == "True"
 
 
 def internal_addresses(node: Data) -> list[str]:
@@ -60,7 +60,7 @@ def trouble(pod: Data) -> str:
     """Say why a pod is not running, as closely as its status tells."""
     status = pod.get("status", {})
     states = [c["state"].get("waiting") or c["state"].get("terminated") for c in status.get("containerStatuses", [])]
-    for state in (*states, status, _condition(pod, "PodScheduled")):
+    for state in (*states, status, condition(pod, "PodScheduled")):
         if state and state.get("reason"):
             return ": ".join(filter(None, (state["reason"], state.get("message"))))
     return str(status.get("phase", "Pending"))
@@ -70,7 +70,7 @@ def not_ready(node: Data | None) -> str:
     if node is None:
         return "the node has not registered"
     return (
-        "" if is_ready(node) else f"the node is not Ready ({_condition(node, 'Ready').get('message', 'no status yet')})"
+        "" if is_ready(node) else f"the node is not Ready ({condition(node, 'Ready').get('message', 'no status yet')})"
     )
 
 

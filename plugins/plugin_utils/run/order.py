@@ -1,6 +1,6 @@
 """Puts the hosts that have work in the order in which the plays take them."""
 
-from ..kube import marks, unavailable
+from ..kube import marks, quarantine, unavailable
 from ..layers.common.host import Host
 from ..layers.common.target import Target
 from ..model.plan import FleetPlan, HostPlan
@@ -27,6 +27,12 @@ def stages(
         out = unavailable.out_of_service(nodes)
         # Those that an earlier run left out of service go first, so that no further node joins them.
         serving.sort(key=lambda host: not (host.node_name in out or marks.is_unproven(nodes[host.node_name])))
+        # One that is only let out of quarantine goes last, as a proof that it keeps failing would stop every repair.
+        serving.sort(
+            key=lambda host: (
+                bool(quarantine.findings(nodes[host.node_name])) and not plans[host.name]["service"]["drain"]
+            )
+        )
         returning = {host.node_name for host in serving if _returns(plans[host.name], nodes[host.node_name])}
         staying = {
             name: each for name, each in out.items() if name not in returning and not unavailable.has_run(each, fetch)
@@ -44,6 +50,11 @@ def stages(
         if leaving and size < max(len(kept_out), 1):
             planned = {host.node_name: {"reason": "in this run"} for host in kept_out}
             refusals.append(str(unavailable.no_room({**staying, **planned}, allowed)))
+        resting = unavailable.only_in_quarantine(nodes, fetch) | {h.node_name for h in hosts if h.name in closing}
+        if not leaving and any(h.node_name in resting and plans[h.name]["service"]["drain"] for h in serving):
+            awake = {name: each for name, each in staying.items() if name not in resting}
+            size = allowed - len(awake)
+            refusals += [str(unavailable.no_room(awake, allowed))] * (size < 1)
     taking_turns = dict.fromkeys(host.name for host in serving)
     return {
         "new": [host.name for host in busy if host.name not in taking_turns],

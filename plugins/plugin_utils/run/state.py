@@ -94,7 +94,14 @@ class Run:
         return next(filter(None, (self._variables["hostvars"][each].get(variable) for each in names)), {})
 
     def stage(self, name: Literal["new", "serving", "agents", "batches", "quarantine", "sick"]) -> Any:
-        return plain(self._of_any_host("__gpu_fleet").get(name))
+        fleet = self._of_any_host("__gpu_fleet")
+        found = plain(fleet.get(name))
+        if found and name in ("serving", "sick"):
+            well = {
+                host for host in plain(fleet.get("quarantine", [])) if dig(self.variable(host, "__gpu_closed"), "well")
+            }
+            return [host for host in found if host not in well]
+        return found
 
     @property
     def passed_over(self) -> bool:

@@ -3,12 +3,15 @@
 import json
 
 import pytest
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils import classes
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import leases, marks, quarantine
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report import health as report
 
+from tests.unit.cluster.fake_api import merge_patch
 from tests.unit.clusters import GPU, assert_refused, cluster, host_plan, node
-from tests.unit.hosts import ADDRESS, card_health, changed, cuda_init, holder, logged, service, serving
+from tests.unit.hosts import A100, ADDRESS, card_health, changed, cuda_init, gpu, holder, logged, service, serving
 from tests.unit.run.test_jobs import one, out, run
+from tests.unit.sharing import converged, sharing
 
 XID = {"health__events": [logged(119)]}
 WORN = {"health__cards": {ADDRESS: card_health(remap_failed=True)}}
@@ -24,7 +27,9 @@ def with_record(item, findings, *ago, cards=(ADDRESS,)):
 
 
 def closed(*ago, name="gpu1", code="Xid119"):
-    return with_record(out(name, reason="in quarantine"), [f"{ADDRESS} {code}"], *ago)
+    item = with_record(out(name, reason="in quarantine"), [f"{ADDRESS} {code}"], *ago)
+    item["status"]["conditions"].append({"type": quarantine.CONDITION, "status": "True", "reason": code})
+    return item
 
 
 def test_site_leaves_a_sick_node_alone_and_fails_it_while_the_others_converge():
@@ -83,10 +88,9 @@ def test_a_node_on_which_cuda_does_not_start_is_closed_too_but_not_drained():
     ("where", "facts"),
     [
         (cluster(out(maintenance=True)), XID),
-        (cluster(out(run="live"), fetch={leases.of_run("live"): {"spec": {}}}.get), XID),
         (cluster(out(run="dead")), {"driver__cuda": None}),
     ],
-    ids=["in maintenance", "another run's", "left unfinished"],
+    ids=["in maintenance", "being changed"],
 )
 def test_a_node_that_is_out_for_another_reason_is_left_alone(where, facts):
     result = run("health", [serving(variables=REBOOTING, **facts)], where)
@@ -198,3 +202,65 @@ def test_a_plugin_is_restarted_only_if_a_harmless_xid_made_it_drop_a_card(codes,
     where = cluster(node(gpus=0, status__capacity={GPU: "1"}))
     result = one("health", {"gpu_health_action": "repair"}, where, health__events=list(map(logged, codes)))
     assert (result["refusals"], result["job"]["steps"], result["service"]["taint"]) == ([], steps, False)
+
+
+def test_a_repair_needs_room_beside_a_drained_node_and_none_beside_those_in_quarantine():
+    hosts = [serving(variables=REPAIR, **XID)]
+    for own in (node(), closed()):
+        assert_refused(
+            run("health", hosts, cluster(own, out("gpu2", reason="fan", maintenance=True))), "no room beside gpu2"
+        )
+    assert run("health", hosts, cluster(closed(), closed(name="gpu2")))["refusals"] == []
+    assert (
+        run("health", [serving(variables=REPAIR)], cluster(closed(), out("gpu2", maintenance=True)))["refusals"] == []
+    )
+
+
+def test_a_node_that_is_well_again_neither_trips_the_breaker_nor_goes_before_a_repair():
+    result = run("health", [serving("gpu1", REPAIR), serving("gpu2", REPAIR, **XID)], cluster(closed(), node("gpu2")))
+    assert (result["refusals"], result["serving"]) == ([], ["gpu2", "gpu1"])
+
+
+def test_a_repair_that_died_with_its_controller_is_planned_again():
+    item = with_record(out(run="dead"), [f"{ADDRESS} Xid119"])
+    where = cluster(item, fetch={leases.of_run("dead"): {"spec": {}}}.get)
+    assert "reset_cards" in one("health", REPAIR, where, **XID)["job"]["steps"]
+
+
+def test_a_quarantine_that_was_cut_off_is_finished():
+    begun = with_record(node(spec={"taints": [marks.UNPROVEN]}), ["host BrokenAtCuda"])
+    assert one("health", QUARANTINE, cluster(begun), driver__cuda=cuda_init(3))["job"]["steps"] == ["quarantine"]
+
+
+def test_a_report_fails_on_a_sick_card_of_a_node_in_maintenance_too():
+    assert "sick" in one("health", {}, cluster(out(maintenance=True)), **WORN)["job"]
+
+
+def test_a_failed_burn_in_is_a_repair_in_vain_and_is_owed_whatever_the_next_run_sets():
+    def after(*repairs):
+        item = closed(*repairs)
+        return one("health", REPAIR, cluster(merge_patch(item, quarantine.burn_in_patch(item, 30, "wrong result"))))
+
+    again = after(quarantine.now())
+    assert ("reset_cards" in again["job"]["steps"], again["verify"]["burn_in"]) == (True, 30)
+    given_up = after(quarantine.now(), quarantine.now())
+    assert given_up["verify"]["steps"] == [] and "wrong result" in given_up["job"]["sick"]
+
+
+def test_a_host_that_shows_no_card_is_not_rebooted_without_a_proof():
+    gone = {"cards": [], "health__events": [logged(79)]}
+    result = one("health", REBOOTING, **gone)
+    assert result["job"]["steps"] == ["quarantine"] and "sick" in result["job"]
+    rebooted = {"gpu_maintenance": "back", "gpu_maintenance_reboot": True, "gpu_allow_reboot": True}
+    assert_refused(one("maintenance", rebooted, **gone), "shows no card")
+
+
+@pytest.mark.parametrize(
+    "name", sorted(set(classes.ALL) - {"amd", "intel", "hami", "volcano", "volcano_vgpu", "gpu_manager"})
+)
+def test_a_repair_can_be_planned_although_the_card_no_longer_describes_itself(name):
+    variables = {"gpu_mig_layout": "7g.40gb"} if name == "mig" else {}
+    where = converged(sharing(name, {**variables, "gpu_allow_drain": True}, (40960,), A100))
+    mute = {"driver__smi__gpus": [gpu(0, has_mig=False, needs_reset=True, bus_id=ADDRESS)]}
+    result = run("health", [sharing(name, {**variables, **REPAIR}, (40960,), A100, **mute)], where)["hosts"]["gpu1"]
+    assert (result["refusals"], result["job"]["steps"]) == ([], ["quarantine", "reset_cards"])

@@ -11,7 +11,7 @@ from ...cluster.api import Api
 from ...cluster.patching import patch_node
 from ...cuda_check import challenge
 from ...cuda_check.challenge import Challenge
-from ...kube import marks, nodes
+from ...kube import marks, nodes, quarantine
 from ...model.errors import FleetError
 from ...model.roles import KubeadmStep, RuntimePlan, VerifyPlan
 from ...model.values import dig
@@ -103,7 +103,18 @@ def _holders(api: Api, name: str) -> list[str]:
 def _burn_in(session: Session, api: Api, name: str, before: Host, seconds: int) -> str:
     Display().display(f"{name}: burning in for {seconds} s")
     result = session.module("internal_burn_in", seconds=seconds, pods=_holders(api, name))
-    return burn_in.judge(result, before, session.host_now(cuda=True), seconds)
+    if not result["cards"]:
+        raise FleetError(
+            "The burn-in could not run, as every card is in use.", "Stop what nvidia-smi lists, and run again."
+        )
+    failure = burn_in.failure(result, before, session.host_now(cuda=True))
+    patch_node(api, name, lambda node: quarantine.burn_in_patch(node, seconds, failure))
+    if failure:
+        raise FleetError(
+            f"The burn-in failed: {failure}.",
+            "The node stays closed until it passes one. Check those cards' cooling, power and seat, and run again.",
+        )
+    return burn_in.evidence(result, seconds)
 
 
 def prove_container(session: Session, host: Host, runtime: RuntimePlan, in_service: bool) -> Proven:

@@ -6,7 +6,6 @@ from statistics import median
 
 from ....module_utils.cuda.burn_in import GRACE_SECONDS
 from ...cuda_check import failures
-from ...model.errors import FleetError
 from ...model.values import Data, dig
 from ..common.host import Host
 from ..common.session import Answer
@@ -27,8 +26,8 @@ def _of_cards(cards: dict[str, Data]) -> Iterator[str]:
         ]
         if outcome.get("hung"):
             yield f"{uuid} had not finished {GRACE_SECONDS} s after its time"
-        elif failure := failures.describe(outcome):  # type: ignore[arg-type]  # its failures are the proof's
-            yield f"on {uuid}, {failure[0]}"
+        elif error := failures.describe(outcome):  # type: ignore[arg-type]  # its failures are the proof's
+            yield f"on {uuid}, {error[0]}"
         elif not outcome["right"]:
             yield f"{uuid} computed a wrong result"
         elif like and outcome["speed"] < _LEAST_SHARE * median(like):
@@ -68,22 +67,27 @@ def _new_findings(before: Host, after: Host) -> Iterator[str]:
             yield f"{finding['card'] or 'the host'} has a new finding: {finding['evidence']}"
 
 
-def judge(result: Answer, before: Host, after: Host, seconds: int) -> str:
-    """Return the evidence, or raise."""
+def _is_diagnosed(dcgm: Data) -> bool:
+    return bool(dcgm) and dcgm["rc"] != _NO_HOST_ENGINE
+
+
+def failure(result: Answer, before: Host, after: Host) -> str:
+    """Say why the cards have not passed, if they have not."""
     cards, dcgm = result["cards"], result["dcgm"]
-    diagnosed = bool(dcgm) and dcgm["rc"] != _NO_HOST_ENGINE
+    split = any(name.startswith("MIG-") for name in cards)  # clocks are known only by the whole card
+    slowdowns = {uuid: names for uuid, names in result["slowdowns"].items() if split or uuid in cards}
     problems = [
         *_of_cards(cards),
-        *(f"{uuid} was throttled by {' and '.join(names)}" for uuid, names in result["slowdowns"].items()),
-        *(_dcgm_failures(dcgm) if diagnosed else ()),
+        *(f"{uuid} was throttled by {' and '.join(names)}" for uuid, names in slowdowns.items()),
+        *(_dcgm_failures(dcgm) if _is_diagnosed(dcgm) else ()),
         *_new_findings(before, after),
     ]
-    if problems:
-        raise FleetError(
-            f"The burn-in failed: {'; '.join(problems)}.",
-            "The node stays closed. Check those cards' cooling, power and seat, and run again.",
-        )
-    if not cards:
-        raise FleetError("The burn-in could not run, as every card is in use.", "Drain the node, and run again.")
-    of_dcgm = f", and dcgmi diag -r {dcgm['level']} passed" if diagnosed else ", without DCGM's engine" * bool(dcgm)
-    return f"{len(cards)} idle device(s) worked for {seconds} s{of_dcgm}"
+    return "; ".join(problems)
+
+
+def evidence(result: Answer, seconds: int) -> str:
+    dcgm = result["dcgm"]
+    of_dcgm = (
+        f", and dcgmi diag -r {dcgm['level']} passed" if _is_diagnosed(dcgm) else ", without DCGM's engine" * bool(dcgm)
+    )
+    return f"{len(result['cards'])} idle device(s) worked for {seconds} s{of_dcgm}"

@@ -6,6 +6,7 @@ from ...classes.base import NodeClass, Plugin
 from ...classes.workloads import RUNTIME_CLASS
 from ...kube import marks, nodes, quarantine
 from ...kube.snapshot import Snapshot
+from ...model.layer import Disturbs
 from ...model.roles import VerifyLayer
 from ...model.values import Data, dig
 from ..common.host import Host
@@ -20,7 +21,8 @@ def _was_left_out(node: Data | None) -> bool:
 def _awaits_proof(node: Data, node_class: NodeClass) -> bool:
     # A node that is only adopted needs none, unless its pods take a way through the scheduler that may be new.
     newly_placed = node_class.has_scheduling and dig(node, "metadata", "labels", marks.CLASS_LABEL) is None
-    return newly_placed or marks.is_unproven(node) or _was_left_out(node) or bool(quarantine.findings(node))
+    in_doubt = bool(quarantine.findings(node) or quarantine.failed_burn_in(node))
+    return newly_placed or in_doubt or marks.is_unproven(node) or _was_left_out(node)
 
 
 def plan(
@@ -73,9 +75,8 @@ def plan(
     )
     amounts = ", ".join(f"{name}: {count}" if measured else name for name, count in resources.items())
     if node is None or snapshot is None or disturbed or _awaits_proof(node, node_class) or count > (known or count):
-        is_new = count > known if known else node is None or disturbed or marks.is_unproven(node)
-        if is_new or quarantine.findings(node):
-            plan_burn_in(host, layer)
+        if burn_in_seconds(host, node):
+            _burn_in(host, layer, node, snapshot, disturbed)
         what = "compute on a card" if node_class.proof.runs_cuda else "open a card"
         layer.add("prove", f"wait for {amounts}, {what} from a pod, {afterwards}")
         return
@@ -91,10 +92,25 @@ def plan(
         layer.add("count", f"remember that the node has {count} card(s)" + (f", not {known}" if known else ""))
 
 
-def plan_burn_in(host: Host, layer: VerifyLayer) -> None:
-    seconds = host.settings["gpu_burn_in_seconds"]
-    if seconds and host.node_class and host.node_class.proof.runs_cuda and not layer.has("burn_in"):
-        layer.add("burn_in", f"work the cards for {seconds} s", data={"burn_in": seconds})
+def burn_in_seconds(host: Host, node: Data | None) -> int:
+    """A node that has failed a burn-in gets another, whatever this run's settings say."""
+    seconds = host.settings["gpu_burn_in_seconds"] or quarantine.failed_burn_in(node).get("seconds", 0)
+    return int(seconds) if host.node_class and host.node_class.proof.runs_cuda else 0
+
+
+def add_burn_in(host: Host, layer: VerifyLayer, node: Data | None, disturbs: Disturbs = Disturbs.NOTHING) -> None:
+    if (seconds := burn_in_seconds(host, node)) and not layer.has("burn_in"):
+        layer.add("burn_in", f"work the cards for {seconds} s", disturbs, data={"burn_in": seconds})
+
+
+def _burn_in(host: Host, layer: VerifyLayer, node: Data | None, snapshot: Snapshot | None, disturbed: bool) -> None:
+    """A node that we have never proven is not new if it has jobs."""
+    has_jobs = bool(snapshot and host.joined and classes.card_holders(snapshot.pods_on(host.node_name)))
+    known = marks.proven_cards(node).get(host.maker.name)
+    unused = not has_jobs and (node is None or disturbed or marks.is_unproven(node))
+    is_new = len(host.class_cards) > known if known else unused
+    if is_new or quarantine.findings(node) or quarantine.failed_burn_in(node):
+        add_burn_in(host, layer, node, Disturbs.PODS if has_jobs else Disturbs.NOTHING)
 
 
 def _runtime_class(host: Host, node_class: NodeClass) -> str | None:

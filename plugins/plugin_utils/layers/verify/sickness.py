@@ -32,7 +32,8 @@ class Sickness:
 
     @property
     def repairs(self) -> list[Data]:
-        return [each for each in quarantine.repairs(self.node) if set(each["cards"]) & set(self.cards)]
+        done = quarantine.repairs(self.node)
+        return [each for each in done if "" in self.cards or {"", *self.cards} & set(each["cards"])]
 
     @property
     def is_beyond_repair(self) -> bool:
@@ -45,7 +46,8 @@ class Sickness:
     @property
     def remedy(self) -> Remedy:
         remedy = self._worst["remedy"]
-        return "inspect" if self.is_beyond_repair and remedy != "replace" else remedy
+        hopeless = self.is_beyond_repair or not self.host.class_cards  # with no card, no proof can be planned
+        return "inspect" if hopeless and remedy != "replace" else remedy
 
     @property
     def summary(self) -> str:
@@ -99,6 +101,18 @@ class Sickness:
 def of_cards(host: Host, node: Data | None) -> Sickness | None:
     fatal = [finding for finding in findings.of_host(host) if finding["severity"] == "fatal"]
     return Sickness(host, node, fatal) if fatal else None
+
+
+def of_burn_in(host: Host, node: Data | None) -> Sickness | None:
+    """Only health.yml counts it, since any playbook may try the burn-in again."""
+    if not (failed := quarantine.failed_burn_in(node)):
+        return None
+    evidence = f"its last burn-in failed: {failed['failure']}"
+    return Sickness(
+        host,
+        node,
+        [{"card": None, "code": "BurnInFailed", "severity": "fatal", "remedy": "reset", "evidence": evidence}],
+    )
 
 
 def still_unknown(host: Host, node: Data | None) -> FleetError | None:

@@ -1,7 +1,7 @@
 """health.yml: reports sick cards, closes their nodes, or repairs them and opens the nodes again."""
 
 from ... import classes
-from ...kube import marks, nodes, quarantine, unavailable
+from ...kube import marks, nodes, quarantine
 from ...layers.common.draft import Draft
 from ...layers.common.host import Host
 from ...layers.common.target import Target
@@ -25,25 +25,21 @@ def adapt(host: Host, target: Target) -> Host:
     return same_class.adapt(host, target).taking({"gpu_allow_drain": host.settings["gpu_allow_drain"]})
 
 
-def _is_in_other_hands(node: Data | None, target: Target) -> bool:
-    record = marks.out_of_service(node)
-    return bool(record and (record["maintenance"] or unavailable.has_run(record, target.cluster.fetch)))
-
-
 def _sickness(host: Host, node: Data | None) -> Sickness | None:
-    """On a node that a change has left unfinished, or that serves no class, only the cards themselves are judged."""
+    """On a node that is being changed or maintained, or that serves no class, only the cards themselves are judged."""
     unfinished = node and (marks.is_unproven(node) or marks.out_of_service(node)) and not quarantine.findings(node)
-    return health.sickness_of(host, node) if host.node_class and not unfinished else sickness.of_cards(host, node)
+    whole = host.node_class and not unfinished and not marks.in_maintenance(node)
+    return (health.sickness_of if whole else sickness.of_cards)(host, node) or sickness.of_burn_in(host, node)
 
 
 def fill(draft: Draft) -> None:
     host, node, job = draft.host, draft.node, draft.job
     action, sick = host.settings["gpu_health_action"], _sickness(host, node)
-    if draft.target and _is_in_other_hands(node, draft.target):
-        return
     if action == "report" or not (node and host.joined and host.node_class):
         if sick:
             job.data["sick"] = str(sick.error())
+        return
+    if marks.in_maintenance(node):
         return
     if sick and not quarantine.is_closed_for(node, sick.quarantine):
         job.add("quarantine", "close the node to new pods", data={"quarantine": sick.quarantine})
@@ -66,7 +62,7 @@ def _repair(draft: Draft, sick: Sickness) -> None:
     else:
         _reset(draft, [card for card in sick.cards if card])
     job.data["repair"] = {"remedy": "reboot" if job.has("reboot") else "reset", "cards": sick.cards}
-    verify.plan_burn_in(host, draft.verify)
+    verify.add_burn_in(host, draft.verify, draft.node)
     same_class.prove(draft, disturbed=True)
 
 
@@ -99,7 +95,11 @@ def _restore(draft: Draft, node: Data) -> None:
         draft.job.data["sick"] = str(unknown)
         return
     logged = {each["severity"] for each in findings.of_host(host) if each["code"].startswith("Xid")}
-    disturbs = Disturbs.PODS if host.node_class and host.node_class.pods_need_plugin else Disturbs.SERVICE
+    needs_plugin = bool(host.node_class and host.node_class.pods_need_plugin)
+    disturbs = Disturbs.PODS if needs_plugin else Disturbs.SERVICE
+    draft.parks = (
+        closed and needs_plugin and bool(verify.burn_in_seconds(host, node))
+    )  # MPS keeps cards that it has used
     if _dropped_a_card(host, node) and (closed or logged == {"info"}):
         draft.job.add("restart_plugin", "restart the device plugin, which has dropped a sound card", disturbs)
     if closed or draft.job.steps:
@@ -110,7 +110,7 @@ def _of_host(host: Host, target: Target, usual_widths: dict[str, int]) -> HostHe
     node = target.cluster.nodes.get(host.node_name)
     sick, found = _sickness(host, node), findings.of_host(host, usual_widths)
     advice = sick.advice() if sick else ""
-    if _is_in_other_hands(node, target):
+    if marks.in_maintenance(node):
         advice = f"It is left alone while it is out of service: {dig(marks.out_of_service(node), 'reason')}"
     elif not sick and quarantine.findings(node):
         advice = f"It is in quarantine, and looks well again. {RUN_REPAIR}, which proves and opens it."
@@ -126,7 +126,12 @@ def _of_host(host: Host, target: Target, usual_widths: dict[str, int]) -> HostHe
 def _breaker(hosts: list[Host], plans: dict[str, HostPlan], target: Target) -> list[str]:
     """Those in quarantine count too, or run after run could close a whole fleet."""
     fleet = {name: node for name, node in target.cluster.nodes.items() if marks.class_of(node)}
-    closed = {name for name, node in fleet.items() if quarantine.findings(node)}
+    well = {
+        h.node_name
+        for h in hosts
+        if quarantine.findings(fleet.get(h.node_name)) and not _sickness(h, fleet[h.node_name])
+    }
+    closed = {name for name, node in fleet.items() if quarantine.findings(node)} - well
     new = {plan["node"] for plan in plans.values() if "quarantine" in plan["job"]["steps"]} - closed
     percent = min(host.settings["gpu_health_max_sick_percent"] for host in hosts)
     if not new or len(new | closed) <= max(1, len(fleet) * percent // 100):

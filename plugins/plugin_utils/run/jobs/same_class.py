@@ -29,7 +29,7 @@ def require_node(draft: Draft) -> None:
 
 def _splits_again(draft: Draft) -> bool:
     """A node that serves is not drained just for that."""
-    if not layout.changes(draft.host) or draft.reloads:
+    if draft.reloads or not layout.changes(draft.host):
         return draft.reloads
     if not marks.out_of_service(draft.node):
         raise FleetError("The cards are not split as they last were by us.", "Run site.yml first.")
@@ -39,6 +39,11 @@ def _splits_again(draft: Draft) -> bool:
 
 def prove(draft: Draft, disturbed: bool) -> None:
     node_class, plugin = draft.host.node_class, None
+    if node_class and draft.reloads and not draft.host.class_cards:
+        raise FleetError(
+            "The host shows no card, so its proof can't be planned.",
+            "Reboot it with maintenance.yml and gpu_maintenance=out, and bring it back once a card is there.",
+        )
     if node_class and draft.target:
         draft.host, context, plugin = node_context.as_deployed(draft.host, node_class, draft.target)
         if not draft.reloads:

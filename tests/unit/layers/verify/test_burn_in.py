@@ -6,14 +6,15 @@ import subprocess
 import sys
 
 import pytest
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import marks, quarantine
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.verify import burn_in
-from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import FleetError
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import settings
 
 from lab.cuda_rig import Rig
 from tests.scenarios.harness import ROOT
-from tests.unit.clusters import cluster, node, plan
-from tests.unit.hosts import bare, logged, serving
+from tests.unit.cluster.fake_api import merge_patch, workload
+from tests.unit.clusters import assert_refused, cluster, node, plan
+from tests.unit.hosts import bare, changed, logged, serving
 from tests.unit.sharing import fresh
 
 MINUTE = {"gpu_burn_in_seconds": "60"}
@@ -32,6 +33,18 @@ def test_only_a_new_node_or_one_with_a_new_card_is_burnt_in():
     upgraded = serving(variables={**MINUTE, "gpu_driver_version": "580.178.04", "gpu_allow_drain": True})
     assert plan(upgraded, cluster(node()))["verify"]["steps"] == ["prove"]
     assert "burn_in" not in plan(serving(variables=MINUTE), fresh())["verify"]["steps"]  # it is only adopted
+
+
+def test_a_node_with_jobs_is_not_new_and_is_drained_only_with_consent_for_a_burn_in_that_it_owes():
+    def with_job(item):
+        return cluster(item, listing=lambda path: [job] * path.endswith("/pods"))
+
+    job = changed(workload(gpus=1), {"metadata__ownerReferences": [{"kind": "Job", "name": "a", "controller": True}]})
+    closed = node(spec={"taints": [marks.UNPROVEN]}, metadata__annotations={})
+    assert plan(serving(variables=MINUTE), with_job(closed))["verify"]["steps"] == ["prove"]
+    owing = merge_patch(closed, quarantine.burn_in_patch(closed, 30, "it was slow"))
+    assert_refused(plan(serving(), with_job(owing)), "work the cards for 30 s", "gpu_allow_drain")
+    assert plan(serving(), cluster(owing))["refusals"] == []
 
 
 @pytest.mark.parametrize("value", [-1, 86401, "1h"])
@@ -62,7 +75,8 @@ def diagnosis(result, rc=0, key="DCGM Diagnostic"):
 def judged(second=None, after=None, **result):
     cards = {"GPU-1": SOUND, "GPU-2": {**SOUND, **(second or {})}}
     before = serving(health__events=[logged(31)])
-    return burn_in.judge({"cards": cards, "slowdowns": {}, "dcgm": {}, **result}, before, after or before, 120)
+    result = {"cards": cards, "slowdowns": {}, "dcgm": {}, **result}
+    return burn_in.failure(result, before, after or before), result
 
 
 @pytest.mark.parametrize(
@@ -70,12 +84,14 @@ def judged(second=None, after=None, **result):
     [
         ({"second": {"speed": 70.0}}, "2 idle device(s) worked for 120 s"),
         ({"second": {"speed": 10.0, "model": "P4"}}, "worked for 120 s"),
+        ({"slowdowns": {"GPU-busy": ["SW Thermal Slowdown"]}}, "worked for 120 s"),
         (diagnosis({"status": "Warn"}), "dcgmi diag -r 2 passed"),
         ({"dcgm": {"level": 2, "rc": 235, "output": "Unable to connect"}}, "without DCGM's engine"),
     ],
 )
 def test_it_passes(arguments, evidence):
-    assert judged(**arguments).endswith(evidence)
+    failure, result = judged(**arguments)
+    assert failure == "" and burn_in.evidence(result, 120).endswith(evidence)
 
 
 @pytest.mark.parametrize(
@@ -85,7 +101,6 @@ def test_it_passes(arguments, evidence):
         ({"second": {"speed": 40.0}}, "GPU-2 had 40% of the speed"),
         ({"cards": {"GPU-1": {"hung": True}, "GPU-2": SOUND}}, "GPU-1 had not finished"),
         ({"cards": {"GPU-1": {"function": "cuCtxSynchronize", "code": 214, "name": ""}}}, "ECC_UNCORRECTABLE"),
-        ({"cards": {}}, "every card is in use"),
         ({"slowdowns": {"GPU-1": ["HW Slowdown"]}}, "throttled by HW Slowdown"),
         ({"after": serving(health__events=[logged(31, count=2)])}, "new finding: Xid 31, 2 times"),
         (diagnosis({"status": "Fail", "warnings": [{"warning": "bad row"}]}, 226), "memory failed: bad row"),
@@ -95,5 +110,4 @@ def test_it_passes(arguments, evidence):
     ],
 )
 def test_it_fails(arguments, cause):
-    with pytest.raises(FleetError, match=cause):
-        judged(**arguments)
+    assert cause in judged(**arguments)[0]
