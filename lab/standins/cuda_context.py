@@ -1,6 +1,7 @@
 """A process's context on one device: its memory and its kernels."""
 
 import math
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,6 +19,9 @@ from lab.standins.cuda_memory import Memory
 
 COST = 300 * MIB
 MOST_THREADS = 1024
+# For one instruction of one thread. It is well above what the interpreter takes, so a card's speed is its own, and does
+# not follow the load on the controller.
+SECONDS = 25e-6
 
 
 class Context:
@@ -94,7 +98,11 @@ class Context:
         kernel = self.kernel(handle)
         if not all(grid) or not 0 < math.prod(block) <= MOST_THREADS:
             raise CudaError(INVALID_VALUE)
+        braked = "power-brake" in self.device.card.get("faults", [])
+        end = time.monotonic() + math.prod([*grid, *block]) * len(kernel.code) * SECONDS * (4 if braked else 1)
         try:
             ptx_threads.run(kernel, arguments, grid, block, self.memory)
         except CudaError as error:
             self.failure = error
+        else:
+            time.sleep(max(0, end - time.monotonic()))
