@@ -90,7 +90,8 @@ def fingerprint(*hosts):
 
 def assert_same(before):
     for host, lines in fingerprint(*before).items():
-        assert not sorted(set(lines) ^ set(before[host]))[:20], f"{host} changed"
+        differing = sorted(set(lines) ^ set(before[host]))[:20]
+        assert not differing, f"{host} changed: {differing}"
 
 
 def module_calls(host):

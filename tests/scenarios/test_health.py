@@ -125,7 +125,9 @@ def test_after_two_repairs_in_vain_the_node_is_left_out_until_it_is_well(fleet):
     with fault("node01", "incurable"), fault("node01", "remap-pending"):
         fleet.fails(**REPAIR, gpu_allow_reboot=True).says("reset the card at")
         fleet.fails(**REPAIR, gpu_allow_reboot=True).says("reboot into", "2 repairs were in vain", "For the vendor")
-        fleet.refuses(HOSTS, **REPAIR, gpu_allow_reboot=True).says("serial 132", "Tried: reset", "Tried: reboot")
+        # Its pods are starting again and write to the host, so the host's files are no evidence here.
+        given_up = fleet.fails(**REPAIR, gpu_allow_reboot=True).says("serial 132", "Tried: reset", "Tried: reboot")
+        assert not any(given_up.changed.values())
         assert out_of_service("node01") and condition("node01") == ("True", "RowRemapPending")
     fleet.changes_nothing(HOSTS, **QUARANTINE).says("looks well again")
     fleet.succeeds(**{**REPAIR, "gpu_allow_drain": False}).says(COMPUTED)
