@@ -26,7 +26,7 @@ _ANSIBLES = re.compile(
     r"ansible_(check_mode|failed_result|play_(batch|hosts|hosts_all))|inventory_hostname|omit|lookup|query|now"
 )
 # These are read by run/state.py, and by no task.
-_FOR_ACTIONS = {"__gpu_outside", "__gpu_key_source"}
+_FOR_ACTIONS = {"__gpu_outside", "__gpu_key_source", "__gpu_closed"}
 _CARRIES_OUT = re.compile(r"# Carries out: (.*)\n(?:\s*#.*\n)* *- name:")
 _JINJA = jinja2.Environment()
 

@@ -2,7 +2,8 @@
 
 A task hands an action its part of the plan as arguments. What may hold secrets must be in no argument, and is read
 here: `__gpu_seen`, a host's observation with its settings; `__gpu_outside` and `__gpu_key_source`, those of other
-hosts; and the credential. So are the plans of other hosts, and the settings that a plan puts in force.
+hosts; and the credential. So are the plans of other hosts, the settings that a plan puts in force, and `__gpu_closed`,
+the outcome of each host's quarantine.
 """
 
 import os
