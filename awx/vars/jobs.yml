@@ -15,16 +15,22 @@ __gpu_templates:
     questions: [driver_version, allow_reboot, delete_emptydir_data, wait_for_jobs, max_unavailable]
   - name: maintenance
     description: Drain the nodes in the limit until further notice, or bring them back.
-    questions: [maintenance, maintenance_reason, maintenance_reboot, allow_reboot, delete_emptydir_data, wait_for_jobs]
+    questions: [maintenance, maintenance_reason, maintenance_tasks, maintenance_reboot, allow_reboot, delete_emptydir_data, wait_for_jobs]
   - name: health
     description: Report sick cards, close their nodes to new pods, or repair them.
     questions: [health_action, allow_drain, allow_reboot, delete_emptydir_data, wait_for_jobs, max_unavailable]
   - name: remove_node
     description: Drain the nodes in the limit, and take them out of the cluster.
-    questions: [confirm, delete_emptydir_data, wait_for_jobs]
+    questions: [confirm_node, confirm_gone, delete_emptydir_data, wait_for_jobs]
   - name: reset
     description: Take the hosts in the limit out of the cluster, and remove what was installed on them.
     questions: [confirm, confirm_destroy, delete_emptydir_data, wait_for_jobs]
+  - name: renew_certificates
+    description: Renew the control planes' certificates, one at a time. It disturbs no pod.
+    questions: [kubeadm_timeout]
+  - name: kubeconfig
+    description: Write an administrator's kubeconfig to a path that the execution environment shares.
+    questions: [kubeconfig_out]
 
 __gpu_workflow:
   name: plan, approve, apply

@@ -81,3 +81,34 @@ __gpu_questions:
     question_name: To destroy the whole cluster, name the control plane that created it
     type: text
     required: false
+  confirm_node:
+    variable: gpu_confirm
+    question_name: Name the hosts of the limit once more, unless they are gone
+    question_description: Their inventory names, with commas between.
+    type: text
+    required: false
+  confirm_gone:
+    variable: gpu_confirm_gone
+    question_name: Which of them can't be reached, and will not come back?
+    type: text
+    required: false
+  maintenance_tasks:
+    variable: gpu_maintenance_tasks
+    question_name: Which file of tasks should run on each drained node?
+    question_description: Its path in the project. Leave it empty for none.
+    type: text
+    required: false
+  kubeadm_timeout:
+    variable: gpu_kubeadm_timeout
+    question_name: How many seconds may each step take?
+    question_description: Leave it empty to go by the inventory.
+    type: integer
+    min: 1
+    max: 86400
+    required: false
+  kubeconfig_out:
+    variable: gpu_kubeconfig_out
+    question_name: Where should it be written?
+    question_description: The file is lost with the job, unless its folder is mounted into the execution environment.
+    type: text
+    required: true

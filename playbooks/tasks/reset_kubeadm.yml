@@ -1,14 +1,29 @@
 ---
+- name: Make sure that etcd can still do without this control plane
+  gpufleet.k8s.internal_etcd_member:
+    member: "{{ __gpu_plan.job.remove_member.member }}"
+    check_only: true
+  delegate_to: "{{ __gpu_plan.job.remove_member.through }}"
+  when: "'remove_member' in __gpu_plan.job.steps and 'reset_kubeadm' in __gpu_plan.job.steps"
+
 - name: Run kubeadm reset, and remove the pod network
   gpufleet.k8s.internal_clean:
     work: "{{ __gpu_plan.job.reset_kubeadm }}"
+  when: "'reset_kubeadm' in __gpu_plan.job.steps"
+
+- name: Take its member out of etcd, unless kubeadm has
+  gpufleet.k8s.internal_etcd_member:
+    member: "{{ __gpu_plan.job.remove_member.member }}"
+  delegate_to: "{{ __gpu_plan.job.remove_member.through }}"
+  when: "'remove_member' in __gpu_plan.job.steps"
 
 - name: Delete the Node
   gpufleet.k8s.internal_delete_node:
     node: "{{ __gpu_plan.node }}"
-  when: "'delete_node' in __gpu_plan.job.steps"
+  when: __gpu_plan.job.steps | intersect(['delete_node', 'forget_node']) | length > 0
 
 - name: Remove our record of the join, last, so that a run that is cut off is finished by the next
   gpufleet.k8s.internal_clean:
     work:
       paths: "{{ __gpu_plan.job.records }}"
+  when: "'reset_kubeadm' in __gpu_plan.job.steps"

@@ -29,6 +29,10 @@
   ansible.builtin.include_tasks: repair.yml
   when: __gpu_plan.job.repair is defined or 'restart_plugin' in __gpu_plan.job.steps
 
+- name: Run the operator's own tasks, only in maintenance.yml
+  ansible.builtin.include_tasks: own_tasks.yml
+  when: "'own_tasks' in __gpu_plan.job.steps"
+
 - name: Reboot, only in maintenance.yml and health.yml (usually 3 to 15 minutes)
   ansible.builtin.reboot:
     msg: Rebooting for maintenance
@@ -37,7 +41,7 @@
 
 - name: Leave the cluster, only in remove_node.yml and reset.yml
   ansible.builtin.include_tasks: reset_kubeadm.yml
-  when: "'reset_kubeadm' in __gpu_plan.job.steps"
+  when: __gpu_plan.job.steps | intersect(['reset_kubeadm', 'forget_node']) | length > 0
 
 # Whichever task changes packages first, from here on, also mends the package sources.
 # Carries out: disable_sources

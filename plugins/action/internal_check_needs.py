@@ -21,7 +21,7 @@ class ActionModule(HostAction):
         self, plan: Annotated[HostPlan, "The host's plan. It is empty if the run has none for it."], job: Playbook = ""
     ) -> Checked:
         seen = self.seen
-        if not seen["passed_over"] and "lost" in seen:
+        if not seen["passed_over"] and "lost" in seen and not (plan and job == "remove_node"):
             return cast(Checked, {"unreachable": True, "msg": seen["lost"]})
         plan = plan or draft.idle(self.subject)
         if seen["passed_over"] and not plan["node"]:

@@ -26,11 +26,12 @@ class ActionModule(HostAction):
     ) -> Observation:
         values, problems = settings.read(self._variable)
         mistyped = any(problem.startswith("gpu_class ") for problem in problems)
+        is_spared = job in ("renew_certificates", "kubeconfig") and self.subject not in self.state.control_planes
         result: Observation = {
             "settings": values,
             "problems": problems,
             "misspelt": spelling.misspelt(self.task_vars, specs.options()),
-            "passed_over": only_class not in ("", values["gpu_class"]) and not mistyped,
+            "passed_over": (only_class not in ("", values["gpu_class"]) and not mistyped) or is_spared,
             "local": self._connection.transport == "local",
             "task": self._task._uuid,
             "time": time.time(),
@@ -41,7 +42,7 @@ class ActionModule(HostAction):
         if any("mitogen" in each.__module__ for each in type(self._connection).__mro__):
             return {**result, "error": "Mitogen is not supported.", "advice": "Give the play strategy: linear."}
         try:
-            result.update(self.observe(values, hurry=job == "status", keys=keys))
+            result.update(self.observe(values, hurry=job == "status", keys=keys, etcd=job == "remove_node"))
         except AnsibleConnectionFailure as error:
             result["lost"] = self._why_lost(error)
         except (FleetError, AnsibleError) as error:

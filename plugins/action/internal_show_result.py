@@ -28,6 +28,8 @@ class ActionModule(ControllerAction):
         live = {} if hosts_only or fleet["destroys"] or not fleet["has_cluster"] else self._read(plans)
         rows = table.rows(self.state.in_play, plans, finished, None if hosts_only else live)
         self.show("Result", table.render(rows, table.HOST_COLUMNS if hosts_only else table.COLUMNS))
+        if any("init" in plan["kubeadm"]["steps"] and name in finished for name, plan in plans.items()):
+            Display().display("To use the new cluster from here, run kubeconfig.yml with -e gpu_kubeconfig_out=PATH.")
         for name, plan in plans.items():
             if "reminder" in plan["job"] and name in finished:
                 Display().warning(f"{name}: {plan['job']['reminder']}")

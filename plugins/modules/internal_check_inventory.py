@@ -21,6 +21,8 @@ options:
     - health
     - remove_node
     - reset
+    - renew_certificates
+    - kubeconfig
     default: ''
   playbook:
     description: The playbook, unless it has a job.

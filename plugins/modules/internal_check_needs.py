@@ -25,6 +25,8 @@ options:
     - health
     - remove_node
     - reset
+    - renew_certificates
+    - kubeconfig
     default: ''
 """
 

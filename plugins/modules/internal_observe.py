@@ -22,6 +22,8 @@ options:
     - health
     - remove_node
     - reset
+    - renew_certificates
+    - kubeconfig
     default: ''
   only_class:
     description: The class whose playbook this is, if it is one.

@@ -37,6 +37,8 @@ options:
     - health
     - remove_node
     - reset
+    - renew_certificates
+    - kubeconfig
     default: ''
   tagged:
     description: The roles that the run's tags choose, if they leave any out.

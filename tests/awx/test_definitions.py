@@ -36,7 +36,7 @@ def test_what_is_not_given_is_named_before_any_change():
 
 
 def test_site_and_every_day2_playbook_has_a_template_that_awx_would_offer(awx):
-    for name in ("site", "status", *jobs.ALL):
+    for name in ("site", "status", "renew_certificates", "kubeconfig", *jobs.ALL):
         template = awx.named(name)
         text = (ROOT / template["playbook"]).read_text()
         assert re.search(r"^ +(hosts|ansible\.builtin\.import_playbook):", text, re.M)

@@ -221,6 +221,7 @@ def _bare_facts(name):
             "persistenced": "",
         },
         "health": None,
+        "control_plane": None,
         "signing": {},
         "scheduler": None,
         "kubectl_plugins": [],

@@ -2,9 +2,10 @@
 
 from typing import Optional
 
+from .. import etcd
 from ..cuda import starting
 from ..machine import Facts, Machine
-from . import gpu, health, kernels, kubelet, packages, runtime, scheduler, system, toolkits
+from . import control_plane, gpu, health, kernels, kubelet, packages, runtime, scheduler, system, toolkits
 
 _FABRIC_SECONDS = 120  # for Fabric Manager to train the links
 
@@ -25,10 +26,13 @@ def facts(machine: Machine, smi_timeout: int, route_to: Optional[str], ask: Fact
         cuda=toolkits.cuda(machine),
         runtime=runtime.runtimes(machine),
         kubelet=kubelet.kubelet(machine),
+        control_plane=control_plane.read(machine),
         kubectl_plugins=machine.glob("/usr/local/bin/kubectl-*"),
     )
     scheduler_files = list(scheduler.files(machine))
     found["scheduler"] = scheduler.running(machine, scheduler_files) if scheduler_files else None
+    if ask.get("etcd") and machine.exists(etcd.MANIFEST):
+        found["etcd"] = etcd.state(machine)
     if found["services"]["firewalld"]["active"] and not found["kubelet"]["joined"]:
         found["firewall"] = system.firewall(machine)
     found["driver"]["cuda"] = _cuda(machine, found["driver"], smi_timeout, ask.get("cuda"))

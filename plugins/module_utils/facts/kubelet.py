@@ -38,9 +38,9 @@ def kubelet(machine: Machine) -> Facts:
         "flags": flags,
         "config": kubelet_settings.config(machine, config, flags.get("config-dir", "")),
         "server": _field(identity, "server"),
-        "ca": _certificates(machine, path if identity else BOOTSTRAP_CONF, "certificate-authority")
-        or _pem(machine.read("/etc/kubernetes/pki/ca.crt")),
-        "certificate": _certificates(machine, path, "client-certificate"),
+        "ca": certificates(machine, path if identity else BOOTSTRAP_CONF, "certificate-authority")
+        or pem(machine.read("/etc/kubernetes/pki/ca.crt")),
+        "certificate": certificates(machine, path, "client-certificate"),
         "control_plane": machine.exists("/etc/kubernetes/manifests/kube-apiserver.yaml") or machine.exists(ADMIN_CONF),
         "kubespray": machine.exists("/etc/kubernetes/kubelet.env"),
         "joining_control_plane": machine.exists(JOINING),
@@ -90,17 +90,17 @@ def _field(kubeconfig: str, name: str) -> str:
     return match.group(1) if match else ""
 
 
-def _certificates(machine: Machine, path: str, name: str) -> str:
+def certificates(machine: Machine, path: str, name: str) -> str:
     """A file that a kubeconfig names is relative to it."""
     kubeconfig = machine.read(path)
     inline, file = _field(kubeconfig, name + "-data"), os.path.join(os.path.dirname(path), _field(kubeconfig, name))
     try:
-        return _pem(base64.b64decode(inline).decode("ascii") if inline else machine.read(file))
+        return pem(base64.b64decode(inline).decode("ascii") if inline else machine.read(file))
     except ValueError:
         return ""
 
 
-def _pem(text: str) -> str:
+def pem(text: str) -> str:
     """Keep the certificates alone: kubelet stores its private key in the same file."""
     return "".join(
         block + "\n" for block in re.findall("-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----", text)

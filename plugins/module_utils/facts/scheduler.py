@@ -67,16 +67,22 @@ def running(machine: Machine, paths: List[str]) -> Optional[Facts]:
     return dict(process, newer=newer)
 
 
+def start_time(machine: Machine, pid: str) -> Optional[float]:
+    status = machine.read("/proc/{}/stat".format(pid)).rpartition(")")[2].split()
+    boot = re.search(r"^btime (\d+)", machine.read("/proc/stat"), re.M)
+    if len(status) < 20:
+        return None
+    # btime is rounded down, and a process can start within a second of its file's change.
+    return (int(boot.group(1)) if boot else 0) + 1 + int(status[19]) / os.sysconf("SC_CLK_TCK")
+
+
 def _process(machine: Machine, pid: str) -> Optional[Facts]:
     command = machine.read("/proc/{}/cmdline".format(pid)).rstrip("\0")
     if not re.match(r"([^\0]*/)?(kube-scheduler|hyperkube\0(kube-)?scheduler)(\0|$)", command):
         return None
-    status = machine.read("/proc/{}/stat".format(pid)).rpartition(")")[2].split()
-    if len(status) < 20 or not _is_the_control_planes(machine, pid):
+    started = start_time(machine, pid)
+    if started is None or not _is_the_control_planes(machine, pid):
         return None
-    boot = re.search(r"^btime (\d+)", machine.read("/proc/stat"), re.M)
-    # btime is rounded down, and a scheduler can start within a second of its file's change.
-    started = (int(boot.group(1)) if boot else 0) + 1 + int(status[19]) / os.sysconf("SC_CLK_TCK")
     joined = re.sub("\0({})[\0=]".format(_FLAG), lambda flag: "\0" + flag.group(1).replace("_", "-") + "=", command)
     return {"pid": int(pid), "args": joined.split("\0"), "started": started}
 

@@ -39,9 +39,7 @@ def _parse(data: bytes | str, source: str) -> Data:
     return dict(config)
 
 
-def _from_file(name: str, variable: str, context: str | None, context_variable: str) -> Data:
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises for an unknown user)
-    source = f"{variable} ({name})"
+def read_file(path: Path, source: str) -> Data:
     try:
         with path.open("rb") as stream:
             data = stream.read(_MAX_BYTES + 1)
@@ -51,7 +49,13 @@ def _from_file(name: str, variable: str, context: str | None, context_variable: 
         raise FleetError(f"{source} is larger than 1 MiB.", "Give a kubeconfig that holds this cluster alone.")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise FleetError(f"{source} is UTF-16, which the Kubernetes client can't read.", "Save it as UTF-8.")
-    names = [str(entry["name"]) for entry in _parse(data, source)["contexts"]]
+    return _parse(data, source)
+
+
+def _from_file(name: str, variable: str, context: str | None, context_variable: str) -> Data:
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises for an unknown user)
+    source = f"{variable} ({name})"
+    names = [str(entry["name"]) for entry in read_file(path, source)["contexts"]]
     if context is None and len(names) == 1:
         context = names[0]
     if context not in names:

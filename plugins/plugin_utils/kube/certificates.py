@@ -1,4 +1,4 @@
-"""What certificates say: which cluster a host trusts, and which node it is.
+"""What certificates say: which cluster a host trusts, which node it is, and until when.
 
 ansible-core has cryptography, but its sanity test imports us without, so it is imported where it is used.
 """
@@ -6,6 +6,7 @@ ansible-core has cryptography, but its sanity test imports us without, so it is 
 import functools
 import hashlib
 import re
+from datetime import datetime, timezone
 from typing import Any
 
 from ..model.errors import FleetError
@@ -41,3 +42,11 @@ def node_name(pem: str) -> str:
             if str(name.value).startswith("system:node:"):
                 return str(name.value).removeprefix("system:node:")
     return ""
+
+
+def expiry(pem: str) -> datetime:
+    """Return when the first certificate ends."""
+    certificate = _certificates(pem)[0]
+    # cryptography has deprecated the second since 42, which brought the first.
+    when = getattr(certificate, "not_valid_after_utc", None) or certificate.not_valid_after
+    return datetime.replace(when, tzinfo=timezone.utc)

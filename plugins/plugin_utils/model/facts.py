@@ -341,6 +341,28 @@ class Kubelet(TypedDict):
     versions: dict[Literal["kubeadm", "kubelet"], str]
 
 
+class ControlPlane(TypedDict):
+    """One that has kubeadm's layout. The certificates are in PEM, by their files, and come without their keys."""
+
+    certificates: dict[str, str]
+    authorities: dict[str, str]
+    can_sign: bool  # it has the CA's key
+    awaits_restart: bool  # it still runs on the certificates that it had before a renewal
+
+
+class EtcdMember(TypedDict):
+    id: str
+    name: str
+    addresses: list[str]
+    votes: bool
+    healthy: bool
+
+
+class Etcd(TypedDict):
+    members: list[EtcdMember]
+    error: str
+
+
 class SchedulerProcess(TypedDict):
     pid: int
     args: list[str]
@@ -365,12 +387,14 @@ class _Facts(TypedDict):
     cuda: CudaToolkits
     runtime: Runtimes
     kubelet: Kubelet
+    control_plane: ControlPlane | None
     kubectl_plugins: list[str]
     scheduler: SchedulerProcess | None
 
 
 class Facts(_Facts, total=False):
     firewall: Firewall  # of a host that has yet to join, where firewalld runs
+    etcd: Etcd  # where it runs and was asked for
 
 
 class UserFile(TypedDict, total=False):

@@ -22,7 +22,18 @@ from .values import Data
 from .work import NeededFile, NeededProgram, PackageSetup, PackageWork
 
 Scope = Literal[Role, "host", "all"]
-JobName = Literal["", "status", "switch_class", "upgrade_driver", "maintenance", "health", "remove_node", "reset"]
+JobName = Literal[
+    "",
+    "status",
+    "switch_class",
+    "upgrade_driver",
+    "maintenance",
+    "health",
+    "remove_node",
+    "reset",
+    "renew_certificates",
+    "kubeconfig",
+]
 
 
 class Observation(TypedDict, total=False):

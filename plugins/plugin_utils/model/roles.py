@@ -326,6 +326,11 @@ JobStep = Literal[
     "quarantine",
     "reset_cards",
     "restart_plugin",
+    "renew_certificates",
+    "restart_control_plane",
+    "own_tasks",
+    "remove_member",
+    "forget_node",
     "keep_drained",
     "stop_plugin",
     "compute_mode",
@@ -377,6 +382,16 @@ class CardReset(TypedDict):
     stop: list[str]  # the services that hold them
 
 
+class Renewal(TypedDict):
+    command: Command
+    timeout: int
+
+
+class MemberRemoval(TypedDict):
+    member: str  # its id in etcd
+    through: str  # the control plane that is asked
+
+
 class JobData(RoleData, total=False):
     tagged: bool  # the run's tags leave roles out
     old_class: str
@@ -388,6 +403,9 @@ class JobData(RoleData, total=False):
     remove_packages: PackageWork
     remove_files: Cleanup
     ends_maintenance: bool
+    renewal: Renewal
+    own_tasks: str  # their file on the controller
+    remove_member: MemberRemoval
     stays_cordoned: bool
     sick: str  # why the host fails when the run ends
     quarantine: Quarantine

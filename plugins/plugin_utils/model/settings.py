@@ -15,6 +15,7 @@ SettingName = Literal[
     "gpu_cluster_timeout",
     "gpu_confirm",
     "gpu_confirm_destroy",
+    "gpu_confirm_gone",
     "gpu_containerd_cri_options",
     "gpu_containerd_source",
     "gpu_cuda_checksums",
@@ -90,9 +91,11 @@ SettingName = Literal[
     "gpu_kubeadm_version",
     "gpu_kubeconfig",
     "gpu_kubeconfig_context",
+    "gpu_kubeconfig_out",
     "gpu_maintenance",
     "gpu_maintenance_reason",
     "gpu_maintenance_reboot",
+    "gpu_maintenance_tasks",
     "gpu_manage_repositories",
     "gpu_manager_admission_image",
     "gpu_manager_plugin_image",
@@ -155,6 +158,7 @@ class Settings(TypedDict, total=False):
     gpu_cluster_timeout: int
     gpu_confirm: list[str]
     gpu_confirm_destroy: str | None
+    gpu_confirm_gone: list[str]
     gpu_containerd_cri_options: Data
     gpu_containerd_source: Literal["distribution", "docker"] | None
     gpu_cuda_checksums: Data
@@ -230,9 +234,11 @@ class Settings(TypedDict, total=False):
     gpu_kubeadm_version: str | None
     gpu_kubeconfig: str | None
     gpu_kubeconfig_context: str | None
+    gpu_kubeconfig_out: str | None
     gpu_maintenance: Literal["out", "back"] | None
     gpu_maintenance_reason: str
     gpu_maintenance_reboot: bool
+    gpu_maintenance_tasks: str | None
     gpu_manage_repositories: bool
     gpu_manager_admission_image: str
     gpu_manager_plugin_image: str

@@ -20,6 +20,7 @@ from ..model.roles import Role
 from ..report.plan import labelled
 from . import host_planner, jobs, order, some_roles
 from .jobs import removal
+from .jobs import renewal as renewing
 
 
 def plan(
@@ -97,12 +98,32 @@ def destruction(hosts: list[Host], target: Target | None, inventory: list[str]) 
     plans = {host.name: _plan_host(host, [], target, job) for host in hosts}
     busy = sorted((host for host in hosts if plans[host.name]["steps"]), key=removal.is_founder)
     return {
-        "hosts": plans,
+        **_in_turn(plans, [host.name for host in busy if host.control_plane]),
         "refusals": removal.destruction_refusals(hosts, target, inventory),
         "new": [host.name for host in busy if not host.control_plane],
-        "serving": [host.name for host in busy if host.control_plane],
-        "batches": [1],
         "destroys": True,
+    }
+
+
+def renewal(hosts: list[Host]) -> FleetPlan:
+    plans = {}
+    for host in hosts:
+        draft = Draft(host, None, (), drains=True)
+        with draft.job.refusing():
+            renewing.fill(draft)
+        plans[host.name] = draft.finish()
+    return _in_turn(plans, [name for name, each in plans.items() if each["steps"]])
+
+
+def _in_turn(plans: dict[str, HostPlan], names: list[str]) -> FleetPlan:
+    """Return the plan of a run that can't count on the API server, and takes those hosts one at a time."""
+    return {
+        "hosts": plans,
+        "refusals": [],
+        "new": [],
+        "serving": names,
+        "batches": [1],
+        "destroys": False,
         "has_cluster": True,
         "max_unavailable": 1,
         "schedulers": [],

@@ -31,6 +31,8 @@ def require_cluster_hosts(run: Run) -> None:
             "Check the path given to -i, and put your hosts in those groups as inventories/example does.",
         )
     _refuse_strays(run)
+    if run.job in ("renew_certificates", "kubeconfig") and not set(run.in_play) & set(run.control_planes):
+        raise FleetError(f"{run.job}.yml needs a host of [{CONTROL_PLANES}], and this run has none.", "Add one.")
     if not set(run.in_play) & set(run.inventory):
         raise FleetError(
             f"--limit {run.limit} matches no host in {_GROUPS}.",

@@ -8,14 +8,14 @@ from dataclasses import replace
 from ..cluster import api, credentials, dry_run, helm, reading
 from ..layers.common import target
 from ..layers.common.host import Host
-from ..layers.kubeadm import new_cluster
+from ..layers.kubeadm import lifetime, new_cluster
 from ..layers.preflight import planned_pods
 from ..model.errors import FleetError
 from ..model.layer import AnyLayer
 from ..model.plan import CredentialSource, FleetPlan, HostPlan, Observation
 from ..model.roles import Role
 from ..model.values import uncollected
-from . import fleet, order
+from . import departures, fleet, order
 from .host_planner import needs_cluster
 from .state import Run
 
@@ -23,11 +23,14 @@ from .state import Run
 @uncollected()
 def plan(run: Run, layers: list[Role], tagged: Sequence[Role] = ()) -> FleetPlan:
     hosts = [run.host(name, seen) for name, seen in run.observations.items() if "facts" in seen]
+    if run.job == "renew_certificates":
+        return {**fleet.renewal(hosts), "credential": {}, "claims": {}}
+    lost = {name: seen for name, seen in run.observations.items() if "lost" in seen and run.job == "remove_node"}
     source: CredentialSource = {}
     found, refusals = None, []
     destroys = run.job == "reset" and any(host.settings["gpu_confirm_destroy"] for host in hosts)
     with contextlib.ExitStack() as connections:
-        if hosts and needs_cluster(layers):
+        if (hosts or lost) and needs_cluster(layers):
             try:
                 found, source = find_cluster(run, connections)
             except FleetError as error:
@@ -36,6 +39,8 @@ def plan(run: Run, layers: list[Role], tagged: Sequence[Role] = ()) -> FleetPlan
             result, refusals = fleet.destruction(hosts, found, run.inventory), []
         else:
             result = fleet.plan(hosts, layers, found, run.other_control_planes, run.job, tagged)
+        if found and run.job == "remove_node":
+            departures.complete(result, run, lost, found)
         if found and not destroys:
             refusals += _pod_refusals(hosts, result["hosts"], found)
     result["refusals"] = refusals + result["refusals"]
@@ -69,13 +74,15 @@ def find_cluster(run: Run, connections: contextlib.ExitStack) -> tuple[target.Ta
 
     observations = {**run.observations, **run.outside_observations}
     seen = {name: run.host(name, observation) for name, observation in observations.items() if "facts" in observation}
-    failure = None
-    for name in run.control_planes:
+    failure: FleetError | None = None
+    # One that is being removed can't be the way to the cluster until the end.
+    for name in sorted(run.control_planes, key=lambda name: run.job == "remove_node" and name in run.observations):
         if name in seen and _has_cluster(seen[name], seen):
             try:
                 return _read(run, {"host": name}, connections), {"host": name}
             except api.ApiError as error:
-                failure = error
+                due = lifetime.due(seen[name]) if (lifetime.days_left(seen[name]) or 0) < 0 else []
+                failure = FleetError(f"The cluster can't be reached through {name}.", due[0]) if due else error
     if failure:
         raise failure
     unseen = {name: o.get("lost") or o["error"] for name, o in observations.items() if name not in seen}

@@ -191,7 +191,9 @@ class Run:
 
     def outsiders(self) -> list[str]:
         """Name the hosts beyond the run that must be read."""
-        return list(dict.fromkeys([*self._witnesses(), *self._schedulers_beyond()]))
+        loses_one = self.job == "remove_node" and not self.observations.keys().isdisjoint(self.control_planes)
+        staying = [name for name in self.control_planes if loses_one and name not in self.observations]
+        return list(dict.fromkeys([*self._witnesses(), *self._schedulers_beyond(), *staying]))
 
     def _witnesses(self) -> list[str]:
         """Those that may have a kubeconfig, or show that there is a cluster."""

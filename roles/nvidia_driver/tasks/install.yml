@@ -52,3 +52,5 @@
 
 - name: Build for the kernel that boots next, and confirm the build
   ansible.builtin.include_tasks: build.yml
+  vars:
+    __gpu_building: "{{ __gpu_driver }}"

@@ -35,6 +35,8 @@
 
 - name: Build the module for kernels that lack it (usually 2 to 6 minutes each)
   ansible.builtin.include_tasks: build.yml
+  vars:
+    __gpu_building: "{{ __gpu_driver }}"
   when: "'build' in __gpu_driver.steps and 'install' not in __gpu_driver.steps"
 
 - name: Free the cards from other drivers (a reboot usually takes 3 to 15 minutes)

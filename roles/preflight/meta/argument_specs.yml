@@ -110,6 +110,18 @@ argument_specs:
         description: Whether C(maintenance.yml) reboots the drained node. It needs O(gpu_allow_reboot) too.
         type: bool
         default: false
+      gpu_maintenance_tasks:
+        description: A file of your own tasks on the controller, which C(maintenance.yml) runs on each drained node,
+          before any reboot. With it, O(gpu_maintenance) is C(back) unless you set it.
+        type: str
+      gpu_kubeconfig_out:
+        description: For C(kubeconfig.yml), the file to write on the controller.
+        type: str
+      gpu_confirm_gone:
+        description: For C(remove_node.yml), the hosts that can't be reached and will not come back.
+        type: list
+        elements: str
+        default: []
       gpu_confirm:
         description: For C(remove_node.yml) and C(reset.yml), the inventory name of every host of the run.
         type: list

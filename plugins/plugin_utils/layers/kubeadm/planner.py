@@ -14,7 +14,7 @@ from ..common.host import Host
 from ..common.target import Target
 from ..container_runtime import choice as runtime_choice
 from . import config as kubeadm
-from . import flannel, prerequisites, versions
+from . import flannel, lifetime, prerequisites, versions
 from .new_cluster import is_half_founded
 
 # What kubeadm's own checks trip over when an earlier attempt on the same cluster was cut off.
@@ -42,6 +42,7 @@ def plan(host: Host, layer: KubeadmLayer, target: Target) -> None:
     if host.name == target.founder or not host.joined:
         _enter(host, layer, target, node)
         return
+    layer.notes += lifetime.due(host)
     _pod_network(host, layer, target)
     if host.facts["kubelet"]["joining_control_plane"] and node and not marks.is_control_plane(node):
         _finish_control_plane(host, layer, target, node)

@@ -3,7 +3,7 @@
 from ...model import cards as card_kinds
 from ...model.errors import FleetError
 from ...model.layer import Disturbs
-from ...model.roles import DriverLayer
+from ...model.roles import DriverLayer, DriverPlan
 from ..common import compatibility, kernel_modules
 from ..common.host import Host
 from ..cuda import planner as cuda
@@ -141,3 +141,24 @@ def _build_missing_modules(host: Host, layer: DriverLayer, version: str, name: s
             f"build driver {version} for kernel {' and '.join(builds)}, which lacks it",
             data={"builds": commands},
         )
+
+
+def for_next_boot(host: Host) -> DriverPlan:
+    """Plan only what the kernel that boots next needs, after somebody else has changed the host."""
+    driver, layer = host.facts["driver"], DriverLayer()
+    version, release = driver["library"], driver["next_boot"]
+    if host.cards and version and driver["kernels"][release]["module"] != version:
+        if not (name := state.dkms_name(host, version)):
+            raise FleetError(
+                f"Kernel {release} boots next. It has no module of driver {version}, and DKMS can't build one.",
+                "Have your tasks install one, or make another kernel the default. The host was not rebooted.",
+            )
+        kernel.prerequisites(host, layer, version, [release])
+        layer.add(
+            "build",
+            f"build driver {version} for kernel {release}",
+            data={"builds": [["dkms", "install", name, "-k", release]]},
+        )
+    if layer.refusals:
+        raise FleetError("\n".join(layer.refusals))
+    return {**layer.data, "version": version, "kernel": release, "steps": layer.names}

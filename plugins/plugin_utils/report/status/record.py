@@ -8,6 +8,7 @@ from ...classes.makers import Maker
 from ...kube import marks
 from ...layers.common.host import Host
 from ...layers.container_runtime import choice as runtime_choice
+from ...layers.kubeadm import lifetime
 from ...layers.verify import findings
 from ...model import cards as card_kinds
 from ...model import pins
@@ -106,7 +107,10 @@ def build(
     has_gpus = bool(label or listed or known or (cluster and cluster.plugin_pods(name)))
     case = diagnosis.Case(name, host, cluster, classes.named(label), has_gpus, expected)
     fault = diagnosis.first_fault(case)
-    drift, out = _drift(plan) + _unplanned_loss(host), dig(marks.out_of_service(node), "reason")
+    drift, out = (
+        _drift(plan) + _unplanned_loss(host) + (lifetime.due(host) if host else []),
+        dig(marks.out_of_service(node), "reason"),
+    )
     if node and not out and marks.is_unproven(node):
         out = "unproven; run site.yml to finish"
     unfinished = _unfinished_drain(name, node, cluster) if node and cluster and marks.in_maintenance(node) else ""
@@ -133,6 +137,7 @@ def build(
         "runtime": dig(node, "status", "nodeInfo", "containerRuntimeVersion", default="").replace("://", " ") or None,
         "reboot_pending": None,
         **of_host,
+        "certificate_days": lifetime.days_left(host) if host else None,
         "class": label or None,
         "inventory_class": listed,
         "resources": {

@@ -120,7 +120,9 @@ def _of_cluster(status: Status) -> list[str]:
         for pod in status["cluster"]["stuck_pods"]
     ]
     cluster = status["cluster"]
-    return [*filter(None, [cluster["unread"]]), *cluster["drift"], *stuck, *cluster["warnings"]]
+    days = [node["certificate_days"] for node in status["nodes"] if node["certificate_days"] is not None]
+    left = [f"The first of its certificates expires in {min(days)} day(s)."] if days and min(days) >= 0 else []
+    return [*filter(None, [cluster["unread"]]), *cluster["drift"], *stuck, *cluster["warnings"], *left]
 
 
 def text(status: Status) -> str:

@@ -65,6 +65,7 @@ NodeStatus = TypedDict(
         "driver": dict[str, str | None],
         "runtime": str | None,
         "reboot_pending": str | None,
+        "certificate_days": int | None,
         "class": str | None,
         "inventory_class": str | None,
         "resources": dict[str, Counts],

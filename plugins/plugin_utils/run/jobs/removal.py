@@ -1,5 +1,7 @@
 """remove_node.yml and reset.yml: take away what we added, as the host's own records and the Node tell it."""
 
+from dataclasses import replace
+
 from ....module_utils import store
 from ... import classes
 from ...classes import workloads
@@ -10,8 +12,8 @@ from ...layers.common.host import Host
 from ...layers.common.target import Target
 from ...layers.container_runtime import planner as runtime
 from ...layers.container_toolkit import planner as toolkit
+from ...layers.kubeadm import lifetime, prerequisites
 from ...layers.kubeadm import planner as membership
-from ...layers.kubeadm import prerequisites
 from ...layers.node_class import layout, switch, takeover
 from ...layers.nvidia_driver import removal as driver_removal
 from ...layers.nvidia_driver import state
@@ -40,7 +42,7 @@ def confirmed(host: Host) -> Host:
 
 
 def adapt(host: Host, target: Target) -> Host:
-    return confirmed(host)
+    return replace(confirmed(host), inventory_class=host.settings["gpu_class"])
 
 
 def _we_joined(host: Host) -> bool:
@@ -53,6 +55,8 @@ def is_founder(host: Host) -> bool:
 
 def _begin(draft: Draft) -> None:
     host = draft.host
+    if {host.name, host.node_name} & set(host.settings["gpu_confirm_gone"]):
+        raise FleetError("This host is in gpu_confirm_gone, but it answers.", "Name it in gpu_confirm instead.")
     if host.name not in host.settings["gpu_confirm"]:
         raise FleetError("This host is not named in gpu_confirm.", "Name it there, or leave it out with --limit.")
     if draft.target and draft.snapshot:
@@ -62,9 +66,30 @@ def _begin(draft: Draft) -> None:
 
 
 def remove_node(draft: Draft) -> None:
+    host, settings = draft.host, draft.host.settings
+    only_the_dead = settings["gpu_confirm_gone"] and not settings["gpu_confirm"]
+    if only_the_dead and {host.name, host.node_name}.isdisjoint(settings["gpu_confirm_gone"]):
+        return
     _begin(draft)
+    if _is_a_spare_control_plane(draft):
+        _reset_kubeadm(draft)
+        draft.job.add("delete_node", f"delete the Node {host.node_name}")
+        return
     _end_isolation(draft, _remove(draft))
     draft.run(draft.scheduler_policy, scheduler.plan, draft.target)
+
+
+def _is_a_spare_control_plane(draft: Draft) -> bool:
+    """One that has a class only loses that. run/departures.py decides whether etcd can do without it."""
+    host, node = draft.host, draft.node
+    if not draft.snapshot or not marks.is_control_plane(node) or host.inventory_class or marks.class_of(node):
+        return False
+    if sum(map(marks.is_control_plane, draft.snapshot.nodes.values())) == 1:
+        return False
+    # A run that was cut off may have reset the host already.
+    if not host.joined_by_us and host.joined:
+        lifetime.require_ours(host, node)
+    return host.joined_by_us or not host.joined
 
 
 def _remove(draft: Draft) -> bool:
