@@ -21,7 +21,7 @@ __gpu_templates:
     questions: [health_action, allow_drain, allow_reboot, delete_emptydir_data, wait_for_jobs, max_unavailable]
   - name: remove_node
     description: Drain the nodes in the limit, and take them out of the cluster.
-    questions: [confirm_node, confirm_gone, delete_emptydir_data, wait_for_jobs]
+    questions: [confirm_node, confirm_gone, remove_control_plane, delete_emptydir_data, wait_for_jobs]
   - name: reset
     description: Take the hosts in the limit out of the cluster, and remove what was installed on them.
     questions: [confirm, confirm_destroy, delete_emptydir_data, wait_for_jobs]

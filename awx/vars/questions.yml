@@ -92,6 +92,10 @@ __gpu_questions:
     question_name: Which of them can't be reached, and will not come back?
     type: text
     required: false
+  remove_control_plane:
+    <<: *consent
+    variable: gpu_remove_control_plane
+    question_name: May a control plane that still answers be taken out of the cluster?
   maintenance_tasks:
     variable: gpu_maintenance_tasks
     question_name: Which file of tasks should run on each drained node?

@@ -1,21 +1,15 @@
 ---
-- name: Make sure that etcd can still do without this control plane
+# First, since kubeadm reset deletes etcd's data even where it could not take the member out.
+- name: Take the control plane's member out of etcd, if the rest have a quorum
   gpufleet.k8s.internal_etcd_member:
     member: "{{ __gpu_plan.job.remove_member.member }}"
-    check_only: true
   delegate_to: "{{ __gpu_plan.job.remove_member.through }}"
-  when: "'remove_member' in __gpu_plan.job.steps and 'reset_kubeadm' in __gpu_plan.job.steps"
+  when: "'remove_member' in __gpu_plan.job.steps"
 
 - name: Run kubeadm reset, and remove the pod network
   gpufleet.k8s.internal_clean:
     work: "{{ __gpu_plan.job.reset_kubeadm }}"
   when: "'reset_kubeadm' in __gpu_plan.job.steps"
-
-- name: Take its member out of etcd, unless kubeadm has
-  gpufleet.k8s.internal_etcd_member:
-    member: "{{ __gpu_plan.job.remove_member.member }}"
-  delegate_to: "{{ __gpu_plan.job.remove_member.through }}"
-  when: "'remove_member' in __gpu_plan.job.steps"
 
 - name: Delete the Node
   gpufleet.k8s.internal_delete_node:

@@ -41,7 +41,7 @@
 
 - name: Leave the cluster, only in remove_node.yml and reset.yml
   ansible.builtin.include_tasks: reset_kubeadm.yml
-  when: __gpu_plan.job.steps | intersect(['reset_kubeadm', 'forget_node']) | length > 0
+  when: __gpu_plan.job.steps | intersect(['reset_kubeadm', 'forget_node', 'remove_member']) | length > 0
 
 # Whichever task changes packages first, from here on, also mends the package sources.
 # Carries out: disable_sources

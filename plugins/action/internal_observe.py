@@ -42,7 +42,7 @@ class ActionModule(HostAction):
         if any("mitogen" in each.__module__ for each in type(self._connection).__mro__):
             return {**result, "error": "Mitogen is not supported.", "advice": "Give the play strategy: linear."}
         try:
-            result.update(self.observe(values, hurry=job == "status", keys=keys, etcd=job == "remove_node"))
+            result.update(self.observe(values, hurry=job == "status", keys=keys, membership=job == "remove_node"))
         except AnsibleConnectionFailure as error:
             result["lost"] = self._why_lost(error)
         except (FleetError, AnsibleError) as error:

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import ssl
 from typing import List, Optional
 from urllib.parse import urlsplit
@@ -11,7 +12,6 @@ from .machine import Facts, HostError, Machine
 MANIFEST = "/etc/kubernetes/manifests/etcd.yaml"
 
 _PKI = "/etc/kubernetes/pki/etcd"
-_LOCAL = "https://127.0.0.1:2379"
 _SECONDS = 10
 
 
@@ -33,6 +33,12 @@ def _call(machine: Machine, url: str, path: str, body: Optional[Facts] = None) -
     return dict(answer)
 
 
+def _local(machine: Machine) -> str:
+    """kubeadm puts the loopback address first, which is ::1 in a cluster on IPv6."""
+    found = re.search(r"--listen-client-urls=(https://[^,\s\"']+)", machine.read(MANIFEST))
+    return found.group(1) if found else "https://127.0.0.1:2379"
+
+
 def _is_healthy(machine: Machine, urls: List[str]) -> bool:
     try:
         return bool(urls) and _call(machine, urls[0], "/health").get("health") == "true"
@@ -50,7 +56,7 @@ def members(machine: Machine) -> List[Facts]:
             "votes": not each.get("isLearner"),
             "healthy": _is_healthy(machine, each.get("clientURLs", [])),
         }
-        for each in _call(machine, _LOCAL, "/v3/cluster/member/list", {})["members"]
+        for each in _call(machine, _local(machine), "/v3/cluster/member/list", {})["members"]
     ]
 
 
@@ -59,6 +65,12 @@ def state(machine: Machine) -> Facts:
         return {"members": members(machine), "error": ""}
     except HostError as error:
         return {"members": [], "error": str(error)}
+
+
+def has_none_to_spare(machine: Machine) -> bool:
+    """Say whether members are down, and one more would cost the quorum."""
+    votes = [each["healthy"] for each in state(machine)["members"] if each["votes"]]
+    return not all(votes) and sum(votes) == len(votes) // 2 + 1
 
 
 def quorum_fault(everyone: List[Facts], leaving: str) -> str:
@@ -72,7 +84,7 @@ def quorum_fault(everyone: List[Facts], leaving: str) -> str:
     return found + (". Not healthy: " + down if down else "")
 
 
-def remove(machine: Machine, member: str, check_only: bool) -> bool:
+def remove(machine: Machine, member: str) -> bool:
     """Say whether it was there."""
     everyone = members(machine)
     if all(each["id"] != member for each in everyone):
@@ -80,6 +92,5 @@ def remove(machine: Machine, member: str, check_only: bool) -> bool:
     fault = quorum_fault(everyone, member)
     if fault:
         raise HostError("The control plane stays, since without it {}.".format(fault))
-    if not check_only:
-        _call(machine, _LOCAL, "/v3/cluster/member/remove", {"ID": member})
+    _call(machine, _local(machine), "/v3/cluster/member/remove", {"ID": member})
     return True

@@ -6,7 +6,7 @@ import signal
 import time
 from typing import Callable, List
 
-from . import store
+from . import etcd, store
 from .facts import control_plane
 from .facts.kubelet import ADMIN_CONF
 from .machine import HostError, Machine
@@ -73,6 +73,8 @@ def restart(machine: Machine, timeout: int) -> None:
     """Each process is ended, and kubelet starts it again. A manifest moved away would stay so after a crash."""
     for name in control_plane.COMPONENTS:
         has_it = machine.exists("/etc/kubernetes/manifests/{}.yaml".format(name))
+        if has_it and name == "etcd" and etcd.has_none_to_spare(machine):
+            continue  # it reads its certificates for each new connection
         problem = _restart(machine, name, timeout) if has_it else ""
         if problem:
             raise HostError(

@@ -12,10 +12,6 @@ options:
     description: Its id, in decimal.
     type: str
     required: true
-  check_only:
-    description: Only fail if it could not be taken out.
-    type: bool
-    default: false
 """
 
 EXAMPLES = r"""
@@ -29,14 +25,12 @@ from ..module_utils.machine import HostError, Machine
 
 
 def main() -> None:
-    module = AnsibleModule(
-        argument_spec={"member": {"type": "str", "required": True}, "check_only": {"type": "bool", "default": False}}
-    )
+    module = AnsibleModule(argument_spec={"member": {"type": "str", "required": True}})
     try:
-        there = etcd.remove(Machine(), module.params["member"], module.params["check_only"])
+        changed = etcd.remove(Machine(), module.params["member"])
     except HostError as error:
         module.fail_json(msg=str(error))
-    module.exit_json(changed=there and not module.params["check_only"])
+    module.exit_json(changed=changed)
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ HOSTS = ("cp1", "cp2", "cp3", "node01", "node02")
 CONTROL_PLANES = HOSTS[:3]
 INVENTORY = ("\n".join(CONTROL_PLANES), "node01 gpu_class=exclusive", "node02 gpu_class=exclusive")
 RENEW = {"playbook": "renew_certificates"}
+WITHOUT_CP3 = {"playbook": "remove_node", "gpu_confirm": "cp3", "gpu_remove_control_plane": True}
 NEXT_KERNEL = "6.1.0-2-lab"
 MEMBERS = """python3 -c '
 import ssl, urllib.request
@@ -148,7 +149,7 @@ def test_a_live_host_is_not_taken_for_gone(fleet):
 def test_a_dead_worker_and_a_dead_control_plane_are_removed_and_quorum_is_kept(fleet):
     lab("down", "node01", "cp1")
     eventually(lambda: is_down("node01") and is_down("cp1"), 180)
-    fleet.refuses(["cp3"], "--limit=cp3", playbook="remove_node", gpu_confirm="cp3").says("Not healthy: cp1")
+    fleet.refuses(["cp3"], "--limit=cp3", **WITHOUT_CP3).says("Not healthy: cp1")
     fleet.succeeds(playbook="remove_node", gpu_confirm_gone="node01,cp1")
     assert (names(), members()) == (["cp2", "cp3", "node02"], ["cp2", "cp3"])
 
@@ -157,6 +158,6 @@ def test_they_are_replaced_and_a_live_control_plane_is_removed(fleet):
     lab("up", "node01", "cp1")
     fleet.succeeds()
     assert (names(), members(), offers("node01")) == (list(HOSTS), list(CONTROL_PLANES), {"nvidia.com/gpu": 1})
-    fleet.succeeds("--limit=cp3", playbook="remove_node", gpu_confirm="cp3")
+    fleet.succeeds("--limit=cp3", **WITHOUT_CP3)
     assert ("cp3" in names(), members(), shell("cp3", "pidof etcd", check=False)) == (False, ["cp1", "cp2"], "")
     kubectl("create", "configmap", "still-writable")

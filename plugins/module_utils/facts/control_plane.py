@@ -1,8 +1,11 @@
 """A control plane that kubeadm has set up: its certificates, and the processes of its static pods."""
 
+import contextlib
 import os
 import re
-from typing import Dict, Optional
+import socket
+from typing import Dict, List, Optional
+from urllib.parse import urlsplit
 
 from ..machine import Facts, Machine
 from . import kubelet, scheduler
@@ -39,6 +42,18 @@ def _awaits_restart(machine: Machine) -> bool:
     process, path = processes(machine).get(COMPONENTS[-1]), KUBECONFIGS[-1]
     started = scheduler.start_time(machine, str(process["pid"])) if process and machine.exists(path) else None
     return bool(started and os.path.getmtime(machine.root + path) > started)
+
+
+def endpoint_addresses(machine: Machine) -> List[str]:
+    """Return where the cluster's endpoint leads from this host. It may be a name that only the nodes know."""
+    found = re.search(r"server: *[\"']?(https://[^\s\"']+)", machine.read(kubelet.ADMIN_CONF))
+    with contextlib.suppress(OSError, ValueError):
+        return (
+            sorted({str(each[4][0]) for each in socket.getaddrinfo(urlsplit(found.group(1)).hostname, 0)})
+            if found
+            else []
+        )
+    return []
 
 
 def read(machine: Machine) -> Optional[Facts]:

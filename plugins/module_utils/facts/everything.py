@@ -31,7 +31,9 @@ def facts(machine: Machine, smi_timeout: int, route_to: Optional[str], ask: Fact
     )
     scheduler_files = list(scheduler.files(machine))
     found["scheduler"] = scheduler.running(machine, scheduler_files) if scheduler_files else None
-    if ask.get("etcd") and machine.exists(etcd.MANIFEST):
+    if ask.get("membership"):
+        found["endpoint_addresses"] = control_plane.endpoint_addresses(machine)
+    if ask.get("membership") and machine.exists(etcd.MANIFEST):
         found["etcd"] = etcd.state(machine)
     if found["services"]["firewalld"]["active"] and not found["kubelet"]["joined"]:
         found["firewall"] = system.firewall(machine)

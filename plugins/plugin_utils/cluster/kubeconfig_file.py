@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import os
 from pathlib import Path
 
 import yaml
@@ -29,6 +30,8 @@ def write(name: str, config: Data, check_mode: bool) -> bool:
     """Say whether the file changes."""
     try:
         path = Path(name).expanduser().resolve()
+        if path.exists() and not (path.is_file() and path.stat().st_uid == os.geteuid()):
+            raise FleetError(f"{name} is not a plain file of your own.", f"Name another file in {_VARIABLE}.")
         old = credentials.read_file(path, f"{_VARIABLE} ({name})") if path.exists() and path.stat().st_size else None
         if old is not None:
             if _identity(old) is None or _identity(old) != _identity(config):

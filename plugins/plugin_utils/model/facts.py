@@ -394,7 +394,9 @@ class _Facts(TypedDict):
 
 class Facts(_Facts, total=False):
     firewall: Firewall  # of a host that has yet to join, where firewalld runs
-    etcd: Etcd  # where it runs and was asked for
+    # These are asked for only when a node is to be removed.
+    endpoint_addresses: list[str]
+    etcd: Etcd
 
 
 class UserFile(TypedDict, total=False):

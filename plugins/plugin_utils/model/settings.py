@@ -113,6 +113,7 @@ SettingName = Literal[
     "gpu_proof_image",
     "gpu_proof_timeout",
     "gpu_remove_classes",
+    "gpu_remove_control_plane",
     "gpu_replicas",
     "gpu_rocky_vault_mirror",
     "gpu_runtime",
@@ -256,6 +257,7 @@ class Settings(TypedDict, total=False):
     gpu_proof_image: str
     gpu_proof_timeout: int
     gpu_remove_classes: list[str]
+    gpu_remove_control_plane: bool
     gpu_replicas: int
     gpu_rocky_vault_mirror: str
     gpu_runtime: Literal["containerd", "docker", "cri-o", "none"] | None

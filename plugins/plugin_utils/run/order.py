@@ -1,8 +1,12 @@
 """Puts the hosts that have work in the order in which the plays take them."""
 
+from collections.abc import Mapping
+
 from ..kube import marks, quarantine, unavailable
+from ..kube.nodes import is_ready
 from ..layers.common.host import Host
 from ..layers.common.target import Target
+from ..model.errors import FleetError
 from ..model.plan import FleetPlan, HostPlan
 from ..model.values import Data, dig
 
@@ -55,6 +59,7 @@ def stages(
             awake = {name: each for name, each in staying.items() if name not in resting}
             size = allowed - len(awake)
             refusals += [str(unavailable.no_room(awake, allowed))] * (size < 1)
+        refusals += _quorum_refusals(serving, plans, nodes)
     taking_turns = dict.fromkeys(host.name for host in serving)
     return {
         "new": [host.name for host in busy if host.name not in taking_turns],
@@ -62,8 +67,31 @@ def stages(
         "quarantine": list(closing),
         "sick": [host.name for host in hosts if "sick" in plans[host.name]["job"]],
         "max_unavailable": allowed,
-        "batches": [1] * canary + [max(size, 1)],
+        "batches": [1] * canary + _batches(serving[canary:], max(size, 1)),
     }, refusals
+
+
+def _batches(hosts: list[Host], size: int) -> list[int]:
+    """No batch has two control planes, which together may be etcd's quorum. Ansible repeats the last size."""
+    if size == 1 or sum(host.control_plane for host in hosts) < 2:
+        return [size]
+    batches: list[list[bool]] = [[]]
+    for host in hosts:
+        if len(batches[-1]) == size or (host.control_plane and any(batches[-1])):
+            batches.append([])
+        batches[-1].append(host.control_plane)
+    return list(map(len, batches))
+
+
+def _quorum_refusals(hosts: list[Host], plans: dict[str, HostPlan], nodes: Mapping[str, Data]) -> list[str]:
+    rebooting = [h for h in hosts if h.control_plane and any(s["disturbs"] == "reboot" for s in plans[h.name]["steps"])]
+    planes = {name: is_ready(node) for name, node in nodes.items() if rebooting and marks.is_control_plane(node)}
+    down, needed = [name for name, ready in planes.items() if not ready], len(planes) // 2 + 1
+    names = [host.name for host in rebooting if planes.get(host.node_name)]
+    if not (names and down and len(planes) - len(down) == needed):
+        return []
+    found = f"While {', '.join(down)} is not Ready, a reboot of {', '.join(names)} would cost etcd its quorum."
+    return [str(FleetError(found, "Bring that back first, or leave the control planes out with --limit."))]
 
 
 def _returns(plan: HostPlan, node: Data) -> bool:

@@ -169,13 +169,16 @@ class Run:
     def outside_observations(self) -> dict[str, Observation]:
         return {result["item"]: result for result in self._own("__gpu_outside").get("results", [])}
 
+    def aliases(self, name: str) -> list[str]:
+        return list(filter(None, [name.lower(), self.variable(name, "ansible_host")]))
+
+    def possible_nodes(self, name: str, nodes: Mapping[str, Data]) -> list[str]:
+        """Name the Nodes that may be a host that can't be asked, by its name or address."""
+        known = set(self.aliases(name))
+        return [key for key, node in nodes.items() if known & {key, key.partition(".")[0], *internal_addresses(node)}]
+
     def guess_node(self, name: str, nodes: Mapping[str, Data]) -> str:
-        """Name the Node of a host that can't be asked, by its name or address."""
-        known = {name.lower(), self.variable(name, "ansible_host")}
-        for key, node in nodes.items():
-            if known & {key, key.partition(".")[0], *internal_addresses(node)}:
-                return key
-        return name
+        return next(iter(self.possible_nodes(name, nodes)), name)
 
     def credential_settings(self) -> CredentialSource:
         everyone = (seen["settings"] for seen in self.observations.values())

@@ -64,7 +64,7 @@ def test_the_action_writes_only_one_that_works(api, tmp_path, monkeypatch):
     task(path=None).fails("write_kubeconfig", "gpu_kubeconfig_out is not set")
     task(days=-1).fails("write_kubeconfig", "cp1: .* has expired. Run renew_certificates.yml")
     task(kubelet__kubespray=True).fails("write_kubeconfig", "managed by kubespray")
-    task(path=tmp_path).fails("write_kubeconfig", "can't be read")
+    task(path=tmp_path).fails("write_kubeconfig", "not a plain file")
     assert not list(tmp_path.iterdir())
     assert "first" not in str(task().succeeds("write_kubeconfig"))
     assert yaml.safe_load((tmp_path / "config").read_text()) == config()

@@ -22,21 +22,32 @@ def members(*down):
     ]
 
 
-def removal(dead=(), ready=(), down=None, why="timed out", config=SHARED, planes=PLANES, facts=None, **variables):
-    """Plan for the whole inventory, in which the `dead` can't be reached and are NotReady unless `ready`."""
-    state = {"members": members(*(dead if down is None else down)), "error": ""}
-    own = {"own_files": JOINED, "kubelet__control_plane": True, "etcd": state, **(facts or {})}
+def removal(
+    dead=(),
+    state="Unknown",
+    down=None,
+    why="timed out",
+    config=SHARED,
+    planes=PLANES,
+    facts=None,
+    edit=list,
+    **variables,
+):
+    """Plan for the whole inventory, in which the `dead` can't be reached. `edit` changes the list of Nodes."""
+    variables = {"gpu_remove_control_plane": True, **variables}
+    etcd_state = {"members": members(*(dead if down is None else down)), "error": ""}
+    own = {"own_files": JOINED, "kubelet__control_plane": True, "etcd": etcd_state, **(facts or {})}
     hosts = [*(control_plane(name, variables, **own) for name in planes), serving(variables=variables)]
     seen = {host.name: observation(host) for host in hosts}
     for name in dead:
         seen[name] = {key: value for key, value in seen[name].items() if key != "facts"} | {"lost": why}
-    items = [*map(control_node, planes), node()]
-    failed = {"status__conditions": [{"type": "Ready", "status": "Unknown"}]}
-    items = [changed(each, failed) if each["metadata"]["name"] in set(dead) - set(ready) else each for each in items]
-    where, named = cluster(*items, cluster_config=config), {*dead, *variables.get("gpu_confirm", "").split(",")}
-    in_run = [
-        host for host in hosts if host.name not in dead and (host.name in named or "gpu_confirm" not in variables)
+    failed = {"status__conditions": [{"type": "Ready", "status": state}]}
+    items = [
+        changed(each, failed) if each["metadata"]["name"] in dead else each
+        for each in [*map(control_node, planes), node()]
     ]
+    where, named = cluster(*edit(items), cluster_config=config), variables.get("gpu_confirm", "").split(",")
+    in_run = [host for host in hosts if host.name not in dead and (host.name in named or named == [""])]
     hostvars = {name: {"__gpu_seen": each} for name, each in seen.items()}
     groups = {"kube_control_plane": list(planes), "kube_node": ["gpu1"]}
     known = Run(
@@ -61,7 +72,9 @@ def test_a_dead_worker_is_forgotten_and_no_other_host_is_touched():
     ("arguments", "words"),
     [
         ({"dead": ["gpu1"], "gpu_confirm": "gpu1"}, "-e gpu_confirm_gone=gpu1"),
-        ({"dead": ["gpu1"], "ready": ["gpu1"], "gpu_confirm_gone": "gpu1"}, "is Ready"),
+        ({"dead": ["gpu1"], "state": "True", "gpu_confirm_gone": "gpu1"}, "is Ready"),
+        ({"dead": ["gpu1"], "state": "False", "gpu_confirm_gone": "gpu1"}, "still reports"),
+        ({"dead": ["gpu1"], "why": "Host key verification failed.", "gpu_confirm_gone": "gpu1"}, "it answers"),
         (
             {"dead": ["gpu1"], "why": "root@gpu1: Permission denied (publickey).", "gpu_confirm_gone": "gpu1"},
             "it answers",
@@ -88,6 +101,10 @@ def test_a_control_plane_leaves_etcd_through_one_that_stays_dead_or_alive():
     [
         ({"down": ["cp3"]}, "1 healthy member(s) of 2, and needs 2. Not healthy: cp3"),
         ({"config": {}}, "at this host's own address"),
+        ({"facts": {"endpoint_addresses": ["192.0.2.10"]}}, "at this host's own address"),
+        ({"planes": ["cp1"]}, "No other control plane"),
+        ({"facts": {"own_files": {}}}, "not set up by us"),
+        ({"facts": {"kubelet__joined": False, "network__addresses": []}}, "is another machine"),
         ({"facts": {"etcd": {"members": [], "error": "no answer"}}}, "no answer"),
         ({"facts": {"kubelet__kubespray": True}}, "managed by kubespray"),
     ],
@@ -96,13 +113,29 @@ def test_a_control_plane_that_the_cluster_needs_stays(arguments, words):
     assert_refused(removal(gpu_confirm="cp1", **arguments)["hosts"]["cp1"], words)
 
 
-def test_two_never_go_at_once_and_the_only_one_or_one_with_a_class_stays():
+def test_two_never_go_at_once_and_none_without_its_own_consent():
     assert_refused(removal(gpu_confirm="cp1,cp2"), "one at a time")
-    assert (
-        steps(removal(gpu_confirm="cp1", planes=["cp1"]))
-        == steps(removal(gpu_confirm="cp1", gpu_class="exclusive"))
-        == {}
-    )
+    assert steps(removal(gpu_confirm="cp1", gpu_remove_control_plane=False)) == {}
+
+
+def test_a_dead_control_planes_member_goes_although_its_node_has_gone_and_stays_if_it_answers():
+    assert steps(removal(["cp1"], edit=lambda items: items[1:], gpu_confirm_gone="cp1")) == {"cp1": ["remove_member"]}
+    assert_refused(removal(["cp1"], down=[], gpu_confirm_gone="cp1")["hosts"]["cp1"], "its etcd answers")
+
+
+def test_a_name_that_fits_two_nodes_or_no_host_is_refused():
+    def twins(items):
+        return [*items[:-1], *(changed(items[-1], {"metadata__name": f"gpu1.{each}"}) for each in "ab")]
+
+    assert_refused(removal(["gpu1"], edit=twins, gpu_confirm_gone="gpu1")["hosts"]["gpu1"], "gpu1.a or gpu1.b")
+    assert removal(["gpu1"], edit=twins, gpu_confirm_gone="gpu1.b")["hosts"]["gpu1"]["node"] == "gpu1.b"
+    assert_refused(removal(gpu_confirm_gone="gpu7"), "gpu7, which is no host")
+
+
+@pytest.mark.parametrize(("down", "tight"), [([], False), (["cp3"], True), (["cp2", "cp3"], False)])
+def test_a_renewal_restarts_no_etcd_that_the_quorum_hangs_on(host, monkeypatch, down, tight):
+    monkeypatch.setattr(etcd, "members", lambda machine: members(*down))
+    assert etcd.has_none_to_spare(host.machine) == tight
 
 
 def test_the_quorum_is_checked_again_at_the_last_moment(host, monkeypatch):
@@ -110,6 +143,6 @@ def test_the_quorum_is_checked_again_at_the_last_moment(host, monkeypatch):
     monkeypatch.setattr(etcd, "_call", lambda machine, url, path, body: calls.append(body))
     monkeypatch.setattr(etcd, "members", lambda machine: members("cp3"))
     with pytest.raises(HostError, match="Not healthy: cp3"):
-        etcd.remove(host.machine, "1", check_only=False)
-    assert [etcd.remove(host.machine, *each) for each in (("9", False), ("3", True))] == [False, True] and calls == []
-    assert etcd.remove(host.machine, "3", check_only=False) and calls == [{"ID": "3"}]
+        etcd.remove(host.machine, "1")
+    assert not etcd.remove(host.machine, "9") and calls == []
+    assert etcd.remove(host.machine, "3") and calls == [{"ID": "3"}]

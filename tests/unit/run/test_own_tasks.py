@@ -4,9 +4,10 @@ import pytest
 
 from tests.scenarios.harness import ROOT
 from tests.unit.action.task import Task
-from tests.unit.clusters import assert_refused
-from tests.unit.hosts import DRIVER, KERNEL, dkms, kernel_state, serving
-from tests.unit.run.test_jobs import one, run
+from tests.unit.clusters import assert_refused, cluster, node
+from tests.unit.hosts import DRIVER, KERNEL, changed, dkms, kernel_state, serving
+from tests.unit.layers.scheduler_policy.test_planner import control_node, control_plane
+from tests.unit.run.test_jobs import one, out, run
 
 NEXT = "6.1.0-30-amd64"
 UPDATED = {
@@ -58,3 +59,24 @@ def test_a_kernel_that_they_installed_gets_its_headers_and_module_or_there_is_no
     assert f"linux-headers-{NEXT}" in plan["prerequisites"]["install"]
     assert plan["builds"] == [["dkms", "install", f"nvidia/{DRIVER}", "-k", NEXT]]
     Task(serving(**UPDATED, driver__dkms=dkms())).fails("plan_next_boot", "DKMS can't build one")
+
+
+def test_a_node_that_is_out_for_other_work_is_not_patched_or_opened():
+    variables = {"gpu_maintenance_tasks": str(ROOT / "examples/maintenance/update.yml")}
+    assert one("maintenance", variables, cluster(out(maintenance=True)))["steps"] == []
+
+
+def test_control_planes_never_reboot_together_or_while_the_quorum_hangs_on_them():
+    variables = {
+        "gpu_maintenance": "back",
+        "gpu_maintenance_reboot": True,
+        "gpu_allow_reboot": True,
+        "gpu_max_unavailable": 3,
+    }
+    planes, workers = ("cp1", "cp2", "cp3"), ("gpu1", "gpu2", "gpu3")
+    hosts = [*(control_plane(name, variables) for name in planes), *(serving(name, variables) for name in workers)]
+    items = [*map(control_node, planes), *map(node, workers)]
+    result = run("maintenance", hosts, cluster(*items))
+    assert (result["batches"], result["refusals"]) == ([1, 1, 3, 1], [])
+    items[2] = changed(items[2], {"status__conditions": []})
+    assert_refused(run("maintenance", hosts, cluster(*items)), "While cp3 is not Ready, a reboot of cp1, cp2")

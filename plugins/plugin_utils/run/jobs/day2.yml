@@ -33,6 +33,10 @@ options:
     type: list
     elements: str
     default: []
+  gpu_remove_control_plane:
+    description: Whether C(remove_node.yml) takes a control plane in O(gpu_confirm) out of the cluster, and out of etcd.
+    type: bool
+    default: false
   gpu_confirm:
     description: For C(remove_node.yml) and C(reset.yml), the inventory name of every host of the run.
     type: list

@@ -7,6 +7,7 @@ from pathlib import Path
 import yaml
 
 from ....module_utils.machine import MAX_FILE_BYTES
+from ...kube import marks
 from ...layers.common.draft import Draft
 from ...model.errors import FleetError
 from ...model.layer import Disturbs
@@ -21,6 +22,9 @@ adapt = same_class.adapt
 def fill(draft: Draft) -> None:
     settings, job = draft.host.settings, draft.job
     if settings["gpu_maintenance_tasks"] and not settings["gpu_maintenance"]:
+        if marks.in_maintenance(draft.node):
+            job.notes.append("The node is in maintenance, so it is patched only if you set gpu_maintenance.")
+            return
         draft.host = draft.host.taking({"gpu_maintenance": "back"})
         settings = draft.host.settings
     if not settings["gpu_maintenance"]:

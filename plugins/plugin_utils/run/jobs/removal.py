@@ -1,11 +1,10 @@
 """remove_node.yml and reset.yml: take away what we added, as the host's own records and the Node tell it."""
 
-from dataclasses import replace
 
 from ....module_utils import store
 from ... import classes
 from ...classes import workloads
-from ...kube import marks
+from ...kube import marks, nodes
 from ...layers.common import packages, repositories
 from ...layers.common.draft import Draft
 from ...layers.common.host import Host
@@ -42,7 +41,7 @@ def confirmed(host: Host) -> Host:
 
 
 def adapt(host: Host, target: Target) -> Host:
-    return replace(confirmed(host), inventory_class=host.settings["gpu_class"])
+    return confirmed(host)
 
 
 def _we_joined(host: Host) -> bool:
@@ -71,34 +70,38 @@ def remove_node(draft: Draft) -> None:
     if only_the_dead and {host.name, host.node_name}.isdisjoint(settings["gpu_confirm_gone"]):
         return
     _begin(draft)
-    if _is_a_spare_control_plane(draft):
-        _reset_kubeadm(draft)
-        draft.job.add("delete_node", f"delete the Node {host.node_name}")
-        return
-    _end_isolation(draft, _remove(draft))
-    draft.run(draft.scheduler_policy, scheduler.plan, draft.target)
+    _end_isolation(draft, _remove(draft, _control_plane_leaves(draft)))
+    if not draft.job.has("reset_kubeadm"):
+        draft.run(draft.scheduler_policy, scheduler.plan, draft.target)
 
 
-def _is_a_spare_control_plane(draft: Draft) -> bool:
-    """One that has a class only loses that. run/departures.py decides whether etcd can do without it."""
+def _control_plane_leaves(draft: Draft) -> bool:
+    """run/departures.py decides whether the cluster can do without it."""
     host, node = draft.host, draft.node
-    if not draft.snapshot or not marks.is_control_plane(node) or host.inventory_class or marks.class_of(node):
+    if not (node and marks.is_control_plane(node) and host.control_plane):
         return False
-    if sum(map(marks.is_control_plane, draft.snapshot.nodes.values())) == 1:
+    if not host.settings["gpu_remove_control_plane"]:
+        draft.job.notes.append("To take this control plane out of the cluster, add -e gpu_remove_control_plane=true.")
         return False
+    lifetime.require_ours(host, node)
+    own = {each["address"] for each in host.facts["network"]["addresses"]}
     # A run that was cut off may have reset the host already.
-    if not host.joined_by_us and host.joined:
-        lifetime.require_ours(host, node)
-    return host.joined_by_us or not host.joined
+    if not host.joined and own.isdisjoint(nodes.internal_addresses(node)):
+        raise FleetError(
+            f"This host is in no cluster, and the node {host.node_name} is another machine.", "Check its name."
+        )
+    if host.joined and not host.joined_by_us:
+        raise FleetError("This control plane was not set up by us.", "Run kubeadm reset on it yourself, and then this.")
+    return True
 
 
-def _remove(draft: Draft) -> bool:
+def _remove(draft: Draft, as_control_plane: bool = False) -> bool:
     """Say whether the host is then in no cluster."""
     host, node, job = draft.host, draft.node, draft.job
     if marks.class_of(node):
         switch.stop_plugin(draft, marks.class_of(node), "stop the plugin, and clear what it leaves")
     switch.undo_layout(draft)
-    if _we_joined(host) and not host.facts["kubelet"]["control_plane"]:
+    if as_control_plane or (_we_joined(host) and not host.facts["kubelet"]["control_plane"]):
         _reset_kubeadm(draft)
         job.add("delete_node", f"delete the Node {host.node_name}")
         return True
