@@ -139,6 +139,14 @@ def test_a_kernel_that_the_patch_installs_gets_its_module_before_the_reboot(flee
     )
 
 
+def test_a_node_that_was_deleted_comes_back_with_its_pods_subnet(fleet):
+    subnet = get("node", "node01")["spec"]["podCIDR"]
+    kubectl("delete", "node", "node01")
+    fleet.succeeds("--limit=node01").says(COMPUTED)
+    found = get("node", "node01")
+    assert (found["spec"]["podCIDR"], found["metadata"]["labels"]["kubernetes.io/hostname"]) == (subnet, "node01")
+
+
 def test_a_live_host_is_not_taken_for_gone(fleet):
     fleet.refuses(["node01"], playbook="remove_node", gpu_confirm_gone="node01").says("but it answers")
     shell("node01", "systemctl stop ssh; kill $(pidof sshd)", check=False)

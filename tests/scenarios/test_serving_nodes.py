@@ -129,8 +129,10 @@ def test_a_node_that_fails_its_proof_takes_no_workloads_and_an_admins_cordon_sta
 
 
 def test_a_deleted_node_registers_again(fleet):
+    subnet = get("node", "gpu2")["spec"]["podCIDR"]
     kubectl("delete", "node", "gpu2")
     fleet.succeeds("--limit", "gpu2").says("registers the missing node gpu2", COMPUTED)
+    assert get("node", "gpu2")["spec"]["podCIDR"] == subnet  # which its bridge and its pods still have
     assert get("node", "gpu2")["status"]["allocatable"]["nvidia.com/gpu"] == "1"
 
 

@@ -234,6 +234,7 @@ def _bare_facts(name):
             "sockets": [],
             "debian_cni_plugins": False,
             "flannel": False,
+            "pod_subnets": [],
             "cni_configured": False,
         },
         "kubelet": {

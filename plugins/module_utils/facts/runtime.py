@@ -25,6 +25,9 @@ def runtimes(machine: Machine) -> Facts:
         "sockets": [name for name in asked if daemons.listens(machine.root + daemons.SOCKETS[name])],
         "debian_cni_plugins": bool(machine.glob("/usr/lib/cni/*")),
         "flannel": machine.exists("/etc/cni/net.d/10-flannel.conflist"),
+        "pod_subnets": re.findall(
+            r"^FLANNEL_(?:IPV6_)?SUBNET=([0-9a-f.:]+/\d+)$", machine.read("/run/flannel/subnet.env"), re.M
+        ),
         "cni_configured": bool(machine.glob("/etc/cni/net.d/*.conf*") + machine.glob("/etc/cni/net.d/*.json")),
     }
 

@@ -301,6 +301,7 @@ Runtimes = TypedDict(
         "sockets": list[str],
         "debian_cni_plugins": bool,
         "flannel": bool,
+        "pod_subnets": list[str],  # that Flannel has given the host in this boot, each with the bridge's address
         "cni_configured": bool,
     },
 )

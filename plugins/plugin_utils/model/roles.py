@@ -186,6 +186,8 @@ KubeadmStep = Literal[
     "selinux",
     "firewall",
     "enable",
+    "register",
+    "old_bridge",
     "restart",
     "init",
     "network",
@@ -218,6 +220,8 @@ class KubeadmData(RoleData, total=False):
     ignore: list[str]
     key_source: str | None  # the host from which a further control plane gets the cluster's keys
     objects: list[Data]  # the pod network
+    pod_subnets: list[str]  # that a Node which was deleted gets again
+    old_bridge: Cleanup
 
 
 class KubeadmPlan(KubeadmData):

@@ -31,6 +31,17 @@
     enabled: true
   when: "'enable' in __gpu_plan.kubeadm.steps"
 
+- name: Make the missing Node again, with the subnet that the host's pods have
+  gpufleet.k8s.internal_register_node:
+    node: "{{ __gpu_plan.node }}"
+    pod_subnets: "{{ __gpu_plan.kubeadm.pod_subnets }}"
+  when: "'register' in __gpu_plan.kubeadm.steps"
+
+- name: Remove the bridge that has an earlier Node's subnet
+  gpufleet.k8s.internal_clean:
+    work: "{{ __gpu_plan.kubeadm.old_bridge }}"
+  when: "'old_bridge' in __gpu_plan.kubeadm.steps"
+
 - name: Restart kubelet
   ansible.builtin.systemd_service:
     name: kubelet

@@ -14,7 +14,7 @@ from ..common.host import Host
 from ..common.target import Target
 from ..container_runtime import choice as runtime_choice
 from . import config as kubeadm
-from . import flannel, lifetime, prerequisites, versions
+from . import flannel, lifetime, pod_subnet, prerequisites, versions
 from .new_cluster import is_half_founded
 
 # What kubeadm's own checks trip over when an earlier attempt on the same cluster was cut off.
@@ -62,6 +62,7 @@ def plan(host: Host, layer: KubeadmLayer, target: Target) -> None:
     if not kubelet["enabled"]:
         layer.add("enable", "start kubelet at boot", host.reload_disturbs)
     if node is None:
+        pod_subnet.keep(host, layer, target)
         layer.add(
             "restart", f"restart kubelet, so that it registers the missing node {host.node_name}", Disturbs.SERVICE
         )
@@ -154,6 +155,8 @@ def _enter(host: Host, layer: KubeadmLayer, target: Target, node: Data | None) -
         },
     )
     prerequisites.selinux(host, layer)
+    if not founding:
+        pod_subnet.drop(host, layer, node)
     prerequisites.firewall(host, layer, target, layer.data["address"])
     if founding:
         text = f"{'finish creating' if leftovers else 'create'} a Kubernetes {target.version} cluster"

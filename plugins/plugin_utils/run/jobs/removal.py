@@ -1,6 +1,5 @@
 """remove_node.yml and reset.yml: take away what we added, as the host's own records and the Node tell it."""
 
-
 from ....module_utils import store
 from ... import classes
 from ...classes import workloads
@@ -11,7 +10,7 @@ from ...layers.common.host import Host
 from ...layers.common.target import Target
 from ...layers.container_runtime import planner as runtime
 from ...layers.container_toolkit import planner as toolkit
-from ...layers.kubeadm import lifetime, prerequisites
+from ...layers.kubeadm import lifetime, pod_subnet, prerequisites
 from ...layers.kubeadm import planner as membership
 from ...layers.node_class import layout, switch, takeover
 from ...layers.nvidia_driver import removal as driver_removal
@@ -26,7 +25,7 @@ from ...model.work import Cleanup
 
 LAYERS: tuple[Role, ...] = ("nvidia_driver", "container_toolkit", "container_runtime", "scheduler_policy")
 
-_FLANNEL = ("/etc/cni/net.d/10-flannel.conflist", "/run/flannel", "/var/lib/cni/flannel", "/var/lib/cni/networks/cbr0")
+_FLANNEL = ("/etc/cni/net.d/10-flannel.conflist", *pod_subnet.STATE)
 _REPOSITORIES = (
     "/etc/apt/sources.list.d/gpufleet-*",
     "/etc/apt/keyrings/gpufleet-*",
@@ -142,7 +141,7 @@ def _reset_kubeadm(draft: Draft) -> None:
     flannel = host.facts["runtime"]["flannel"]
     work: Cleanup = {
         "commands": [command] if kubelet["versions"]["kubeadm"] else [],
-        "interfaces": ["cni0", "flannel.1"] if flannel else [],
+        "interfaces": list(pod_subnet.INTERFACES) if flannel else [],
         "paths": [*(_FLANNEL if flannel else []), store.CLUSTER_RECORD],
     }
     draft.job.add(
