@@ -39,7 +39,7 @@ def _splits_again(draft: Draft) -> bool:
 
 def prove(draft: Draft, disturbed: bool) -> None:
     node_class, plugin = draft.host.node_class, None
-    if node_class and draft.reloads and not draft.host.class_cards:
+    if node_class and draft.reloads and node_class.maker.needs("nvidia_driver") and not draft.host.cards:
         raise FleetError(
             "The host shows no card, so its proof can't be planned.",
             "Reboot it with maintenance.yml and gpu_maintenance=out, and bring it back once a card is there.",
