@@ -3,7 +3,7 @@
 - name: Take the control plane's member out of etcd, if the rest have a quorum
   gpufleet.k8s.internal_etcd_member:
     member: "{{ __gpu_plan.job.remove_member.member }}"
-  delegate_to: "{{ __gpu_plan.job.remove_member.through }}"
+  delegate_to: "{{ __gpu_plan.job.remove_member.through | default(inventory_hostname) }}"  # read before the when
   when: "'remove_member' in __gpu_plan.job.steps"
 
 - name: Run kubeadm reset, and remove the pod network
