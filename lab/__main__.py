@@ -20,7 +20,7 @@ def _parser() -> argparse.ArgumentParser:
         "--kubernetes",
         action="append",
         default=[],
-        choices=layout.OLD_KUBERNETES,
+        choices=(*layout.OLD_KUBERNETES, layout.PREVIOUS_KUBERNETES),
         help="also serve this old release, and fit the hosts to run it",
     )
     down = commands.add_parser("down", help="remove hosts, or with no name the whole lab")

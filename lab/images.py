@@ -10,7 +10,8 @@ from lab.system import link, run, write
 
 ETCD_TAG = "3.5.16-0"
 # Docker ends a sandbox with SIGTERM, which a first process ignores unless it has a handler.
-PAUSE = ["/bin/sh", "-c", "trap 'exit 0' TERM INT; sleep 2147483647 & wait"]
+# With -v, which kubeadm's trial Job gives, the real one ends at once.
+PAUSE = ["/bin/sh", "-c", """[ "$0" = -v ] && exit; trap 'exit 0' TERM INT; sleep 2147483647 & wait"""]
 
 
 def _tags(release: str) -> dict[str, str]:
@@ -32,7 +33,7 @@ def _build(release: str, folder: Path) -> None:
 
     store.image(f"pause:{tags['pause']}", [shell], Entrypoint=PAUSE)
     etcd = store.layer(partial(image_layers.etcd, debian.etcd()))
-    store.image(f"etcd:{ETCD_TAG if release == layout.KUBERNETES else tags['etcd']}", [etcd], Cmd=["etcd"])
+    store.image(f"etcd:{tags['etcd'] if release in layout.OLD_KUBERNETES else ETCD_TAG}", [etcd], Cmd=["etcd"])
     # Some of these need the loader, which the shell layer has.
     for name in ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"):
         program = store.layer(partial(image_layers.program, programs.kubernetes(release) / "bin" / name))

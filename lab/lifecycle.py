@@ -62,7 +62,7 @@ def up(names: list[str], *, fresh: bool, releases: list[str]) -> None:
         if any(host.system == "rocky" for host in wanted):
             mirror.start({"rpms": rocky.repositories()})
         list(started)
-    for host in wanted if releases else []:
+    for host in wanted if set(releases) & set(layout.OLD_KUBERNETES) else []:
         disk.fit_for_dockershim(machines.HOSTS / host.name / "root")
     say(f"ready: {' '.join(host.name for host in wanted)}")
 

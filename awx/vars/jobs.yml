@@ -13,6 +13,9 @@ __gpu_templates:
   - name: upgrade_driver
     description: Roll a driver through the fleet, a canary first. It drains each node.
     questions: [driver_version, allow_reboot, delete_emptydir_data, wait_for_jobs, max_unavailable]
+  - name: upgrade_cluster
+    description: Upgrade Kubernetes, the control planes first and then a canary. It drains each node.
+    questions: [kubernetes_version, delete_emptydir_data, wait_for_jobs, max_unavailable]
   - name: maintenance
     description: Drain the nodes in the limit until further notice, or bring them back.
     questions: [maintenance, maintenance_reason, maintenance_tasks, maintenance_reboot, allow_reboot, delete_emptydir_data, wait_for_jobs]

@@ -48,6 +48,12 @@ __gpu_questions:
     question_description: Its whole version, such as 580.178.04.
     type: text
     required: true
+  kubernetes_version:
+    variable: gpu_kubeadm_version
+    question_name: Which release of Kubernetes?
+    question_description: Its whole version, such as 1.35.8. Change it in the inventory afterwards, if that names one.
+    type: text
+    required: true
   maintenance:
     variable: gpu_maintenance
     question_name: Do the nodes in the limit go out of service, or come back?

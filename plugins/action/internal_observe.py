@@ -13,7 +13,7 @@ from ..plugin_utils.model import specs
 from ..plugin_utils.model.errors import FleetError
 from ..plugin_utils.model.plan import Observation
 from ..plugin_utils.model.values import plain
-from ..plugin_utils.run import pythons, settings, spelling
+from ..plugin_utils.run import jobs, pythons, settings, spelling
 from ..plugin_utils.run.action import HostAction, Playbook
 
 
@@ -41,8 +41,9 @@ class ActionModule(HostAction):
         # Its modules share one process, which keeps their lock on the host and dies with the controller.
         if any("mitogen" in each.__module__ for each in type(self._connection).__mro__):
             return {**result, "error": "Mitogen is not supported.", "advice": "Give the play strategy: linear."}
+        asked = dict.fromkeys(jobs.ALL[job].asks if job in jobs.ALL else (), True)
         try:
-            result.update(self.observe(values, hurry=job == "status", keys=keys, membership=job == "remove_node"))
+            result.update(self.observe(values, None, job == "status", keys=keys, **asked))
         except AnsibleConnectionFailure as error:
             result["lost"] = self._why_lost(error)
         except (FleetError, AnsibleError) as error:

@@ -11,6 +11,7 @@ description:
   - C(new), C(agents) and C(serving) give the host pattern of the play that changes those hosts or their schedulers.
   - C(batches) gives the sizes of the last one's batches.
   - C(quarantine) and C(sick) give the pattern of the hosts to close, and of those that fail when the run ends.
+  - C(control_planes) gives that of the hosts whose static pods an upgrade changes.
 author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   _terms:
@@ -27,7 +28,18 @@ from ..plugin_utils.run import command_line, listing
 from ..plugin_utils.run.host_planner import layers_of, needs_cluster
 from ..plugin_utils.run.state import CONTROL_PLANES, WORKERS, Run
 
-TERMS = ("inventory", "playbook", "outside", "new", "agents", "serving", "batches", "quarantine", "sick")
+TERMS = (
+    "inventory",
+    "playbook",
+    "outside",
+    "new",
+    "agents",
+    "serving",
+    "batches",
+    "quarantine",
+    "sick",
+    "control_planes",
+)
 OPTIONS = ("layer", "job")
 
 

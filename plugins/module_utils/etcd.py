@@ -1,10 +1,15 @@
-"""The members of the etcd that kubeadm runs. Its JSON gateway is asked, as hosts have no etcdctl."""
+"""The etcd that kubeadm runs: its members, and a snapshot. Its JSON gateway is asked, as hosts have no etcdctl."""
 
+import base64
+import contextlib
+import hashlib
 import http.client
 import json
+import os
 import re
+import shutil
 import ssl
-from typing import List, Optional
+from typing import IO, Iterator, List, Optional
 from urllib.parse import urlsplit
 
 from .machine import Facts, HostError, Machine
@@ -15,22 +20,27 @@ _PKI = "/etc/kubernetes/pki/etcd"
 _SECONDS = 10
 
 
-def _call(machine: Machine, url: str, path: str, body: Optional[Facts] = None) -> Facts:
+def _answers(machine: Machine, url: str, path: str, body: Optional[Facts] = None) -> Iterator[Facts]:
+    """The gateway gives each message of a stream a line."""
     try:
         context = ssl.create_default_context(cafile=machine.root + _PKI + "/ca.crt")
         context.load_cert_chain(*(machine.root + _PKI + "/healthcheck-client." + end for end in ("crt", "key")))
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # Python 3.13's default, which older certificates fail
         connection = http.client.HTTPSConnection(urlsplit(url).netloc, timeout=_SECONDS, context=context)
-        try:
+        with contextlib.closing(connection):
             connection.request("GET" if body is None else "POST", path, None if body is None else json.dumps(body))
-            answer = json.loads(connection.getresponse().read().decode())
-        finally:
-            connection.close()
+            for answer in map(json.loads, connection.getresponse()):
+                if "code" in answer or "error" in answer:
+                    raise HostError("etcd refuses: {}".format(answer.get("message") or answer.get("error")))
+                yield answer
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise HostError("etcd at {} does not answer: {}".format(url, error)) from None
-    if "code" in answer:
-        raise HostError("etcd refuses: {}".format(answer.get("message") or answer.get("error")))
-    return dict(answer)
+
+
+def _call(machine: Machine, url: str, path: str, body: Optional[Facts] = None) -> Facts:
+    for answer in _answers(machine, url, path, body):
+        return answer
+    raise HostError("etcd at {} gives an empty answer.".format(url))
 
 
 def _local(machine: Machine) -> str:
@@ -44,6 +54,10 @@ def _is_healthy(machine: Machine, urls: List[str]) -> bool:
         return bool(urls) and _call(machine, urls[0], "/health").get("health") == "true"
     except HostError:
         return False
+
+
+def is_healthy_here(machine: Machine) -> bool:
+    return _is_healthy(machine, [_local(machine)])
 
 
 def members(machine: Machine) -> List[Facts]:
@@ -94,3 +108,33 @@ def remove(machine: Machine, member: str) -> bool:
         raise HostError("The control plane stays, since without it {}.".format(fault))
     _call(machine, _local(machine), "/v3/cluster/member/remove", {"ID": member})
     return True
+
+
+def _stream(machine: Machine, out: IO[bytes]) -> None:
+    """The last message is the SHA-256 of those before it. etcdutl checks it again in a restore."""
+    digest, last = hashlib.sha256(), b""
+    for answer in _answers(machine, _local(machine), "/v3/maintenance/snapshot", {}):
+        digest.update(last)
+        last = base64.b64decode(answer["result"].get("blob", ""))
+        out.write(last)
+    if last != digest.digest():
+        raise HostError("etcd's snapshot does not match its checksum.")
+
+
+def save_snapshot(machine: Machine, path: str) -> None:
+    """It holds every Secret, so only root can read it. A file of that name is always whole."""
+    folder, partial = os.path.split(machine.root + path)[0], machine.root + os.path.dirname(path) + "/.etcd-partial"
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    # kubeadm copies the data folder too, and etcd stops if that fills its disk.
+    needed = 3 * int(_call(machine, _local(machine), "/v3/maintenance/status", {})["dbSize"])
+    if shutil.disk_usage(folder).free < needed:
+        raise HostError("etcd's backups need {} MiB free in {}.".format(needed // 2**20 + 1, os.path.dirname(path)))
+    try:
+        with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as stream:
+            _stream(machine, stream)
+            stream.flush()
+            os.fsync(stream.fileno())
+        os.replace(partial, machine.root + path)
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(partial)

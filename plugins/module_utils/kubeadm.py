@@ -25,7 +25,7 @@ def _kubeadm(machine: Machine, arguments: List[str], config: str, timeout: int) 
 
 
 @contextlib.contextmanager
-def _alone(machine: Machine) -> Iterator[None]:
+def alone(machine: Machine) -> Iterator[None]:
     """Wait for a kubeadm that an earlier run started and did not live to see finish."""
     with open(machine.root + "/run/gpufleet-kubeadm.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -34,7 +34,7 @@ def _alone(machine: Machine) -> Iterator[None]:
 
 def init(machine: Machine, config: str, token: str, timeout: int) -> None:
     """Create the cluster. The record tells later runs that it is ours, and whether to finish creating it."""
-    with _alone(machine):
+    with alone(machine):
         if (store.cluster_record(machine) or {}).get("initialised"):
             return
         _kubeadm(machine, ["config", "images", "pull"], config, timeout)
@@ -50,7 +50,7 @@ def init(machine: Machine, config: str, token: str, timeout: int) -> None:
 
 def join(machine: Machine, config: str, timeout: int, shared: Optional[Dict[str, str]] = None) -> None:
     """A further control plane is given the files that all of them share, by their paths."""
-    with _alone(machine):
+    with alone(machine):
         for path, text in (shared or {}).items():
             if not machine.exists(path):
                 store.write_atomically(machine.root + path, text.encode(), 0o644 if path.endswith(".crt") else 0o600)

@@ -17,6 +17,7 @@ options:
     - status
     - switch_class
     - upgrade_driver
+    - upgrade_cluster
     - maintenance
     - health
     - remove_node

@@ -33,6 +33,7 @@ options:
     - status
     - switch_class
     - upgrade_driver
+    - upgrade_cluster
     - maintenance
     - health
     - remove_node

@@ -13,6 +13,18 @@ def start():
         shell("cp1", f"systemd-run --collect --unit=watch-{kind} sh -c '{command}'")
 
 
+def start_on_nodes():
+    """Outlast restarts of the API servers. Each new connection begins with every Node as it then is."""
+    command = f'while :; do {_KUBECTL} get --raw "/api/v1/nodes?watch=1"; echo; sleep 0.2; done > /run/nodes.watch'
+    shell("cp1", f"systemd-run --collect --unit=watch-nodes sh -c '{command}'")
+
+
+def stop_on_nodes():
+    lines = shell("cp1", "systemctl stop watch-nodes; cat /run/nodes.watch").splitlines()
+    events = [json.loads(line) for line in lines if line.endswith("}}") and '"kind":"Node"' in line]
+    return sorted(events, key=lambda event: int(event["object"]["metadata"]["resourceVersion"]))
+
+
 def stop():
     """Return the events in the order in which etcd stored them."""
     lines = shell("cp1", "systemctl stop watch-nodes watch-pods; cat /run/nodes.watch /run/pods.watch").splitlines()

@@ -11,6 +11,7 @@ from ..machine import Facts, Machine
 from . import kubelet, scheduler
 
 PKI = "/etc/kubernetes/pki"
+MANIFEST = "/etc/kubernetes/manifests/{}.yaml"
 COMPONENTS = ("etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager")  # in the order of a restart
 SIGNED = [
     *("{}/apiserver{}".format(PKI, name) for name in ("", "-kubelet-client", "-etcd-client")),

@@ -5,7 +5,8 @@ from typing import Optional
 from .. import etcd
 from ..cuda import starting
 from ..machine import Facts, Machine
-from . import control_plane, gpu, health, kernels, kubelet, packages, runtime, scheduler, system, toolkits
+from . import control_plane, gpu, health, kernels, kubelet, packages, runtime, scheduler, system, toolkits, upgrade
+from .kubelet_settings import KUBEADM_CONFIG
 
 _FABRIC_SECONDS = 120  # for Fabric Manager to train the links
 
@@ -33,7 +34,11 @@ def facts(machine: Machine, smi_timeout: int, route_to: Optional[str], ask: Fact
     found["scheduler"] = scheduler.running(machine, scheduler_files) if scheduler_files else None
     if ask.get("membership"):
         found["endpoint_addresses"] = control_plane.endpoint_addresses(machine)
-    if ask.get("membership") and machine.exists(etcd.MANIFEST):
+    if ask.get("upgrade"):
+        found["containerd_path"] = machine.which(found["runtime"]["containerd"]["program"])
+    if ask.get("upgrade") and found["control_plane"]:
+        found["static_pods"] = upgrade.read(machine, found["kubelet"]["versions"]["kubeadm"])
+    if (ask.get("membership") or ask.get("upgrade")) and machine.exists(etcd.MANIFEST):
         found["etcd"] = etcd.state(machine)
     if found["services"]["firewalld"]["active"] and not found["kubelet"]["joined"]:
         found["firewall"] = system.firewall(machine)
@@ -56,4 +61,5 @@ def secrets(machine: Machine, found: Facts, ask: Facts) -> Facts:
         "shared_keys": kubelet.shared_keys(machine) if ask.get("keys") else {},
         "sources": packages.sources(machine, found["system"]["family"]),
         "admin_conf": machine.read(kubelet.ADMIN_CONF),
+        **({"kubelet_config": machine.user_file(KUBEADM_CONFIG)} if ask.get("upgrade") else {}),
     }

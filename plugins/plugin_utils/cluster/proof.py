@@ -21,6 +21,7 @@ _NOT_READY = "node.kubernetes.io/not-ready"
 _TURNED_AWAY_SECONDS = 120
 _POLICY_SECONDS = 30  # for the API server to load a new one
 _TRIAL_SECONDS = 120
+_NOT_PULLED = re.compile("ErrImage|ImagePullBackOff|InvalidImageName")
 _CLOSED = "The node stays closed to new workloads. Mend that and run again."
 _LIST_CARDS = 'for each in /dev/nvidia[0-9]* /dev/dri/renderD*; do [ ! -e "$each" ] || echo "$each"; done'
 
@@ -77,7 +78,7 @@ def try_image(api: Api, name: str, image: str, deadline: float) -> None:
 
     def watch(trouble: str) -> None:
         challenge.check_image(image, trouble)
-        if re.match("ErrImage|ImagePullBackOff|InvalidImageName", trouble):
+        if _NOT_PULLED.match(trouble):
             raise FleetError(
                 f"{name} can't pull {image}, which its proof needs: {trouble}",
                 "No node was taken out of service. Mirror that image, or check gpu_proof_image and gpu_image_registry.",
@@ -88,6 +89,28 @@ def try_image(api: Api, name: str, image: str, deadline: float) -> None:
     command, env = ["python3", *challenge.Challenge().arguments], manifests.variables(**{admission.VARIABLE: "void"})
     pod = proof_pods.manifest(api, node, {"image": image, "command": command, "env": env})
     challenge.check_image(image, proof_pods.run(api, pod, min(deadline, time.monotonic() + _TRIAL_SECONDS), watch)[1])
+
+
+def pull(api: Api, node: Data, image: str, deadline: float) -> None:
+    """Have the node's kubelet pull one of Kubernetes' own images, with its own mirrors and credentials."""
+    name, program = node["metadata"]["name"], image.rpartition("/")[2].partition(":")[0]
+    remedy = "Nothing was upgraded. Mirror that image, or check gpu_kubeadm_version and the cluster's imageRepository."
+
+    def watch(trouble: str) -> None:
+        if _NOT_PULLED.match(trouble):
+            raise FleetError(f"{name} can't pull {image}: {trouble}", remedy)
+
+    proof_pods.clear(api, node)
+    container = {
+        "image": image,
+        "command": [program, "--version"],
+        "env": manifests.variables(**{admission.VARIABLE: "void"}),
+    }
+    pod = proof_pods.run(
+        api, proof_pods.manifest(api, node, container, nodeName=name, hostNetwork=True), deadline, watch
+    )[0]
+    if not nodes.is_finished(pod):
+        raise FleetError(f"{name} has not pulled {image} in time: its pod is {nodes.trouble(pod)}.", remedy)
 
 
 def prove(api: Api, subject: Subject, deadline: float) -> str:

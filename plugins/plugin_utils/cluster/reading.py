@@ -41,6 +41,11 @@ def server_version(api: Api) -> str:
     return re.split("[-+]", version.removeprefix("v"))[0]
 
 
+def kubelet_config(api: Api, version: str) -> Data:
+    name = "kubelet-config" + (f"-1.{numbers(version)[1]}" if numbers(version) < (1, 24) else "")
+    return yaml.safe_load(_entry(api, NAMESPACE, name, "kubelet")) or {}
+
+
 def snapshot(api: Api) -> Snapshot:
     """The connection must stay open while the snapshot is used."""
     version = server_version(api)
@@ -50,7 +55,6 @@ def snapshot(api: Api) -> Snapshot:
         pods[pod["spec"].get("nodeName", "")].append(pod)
     fetch = functools.cache(api.get)
     proxy = dig(yaml.safe_load(_entry(api, NAMESPACE, "kube-proxy", "kubeconfig.conf")), "clusters")
-    kubelet_config = "kubelet-config" + (f"-1.{numbers(version)[1]}" if numbers(version) < (1, 24) else "")
     return Snapshot(
         version=version,
         ca_hashes=ca_hashes,
@@ -62,7 +66,7 @@ def snapshot(api: Api) -> Snapshot:
         ],
         plugin_pods=dict(pods),
         cluster_config=yaml.safe_load(cluster_configuration(fetch(KUBEADM_CONFIG))) or {},
-        kubelet_config=yaml.safe_load(_entry(api, NAMESPACE, kubelet_config, "kubelet")) or {},
+        kubelet_config=kubelet_config(api, version),
         proxy_server=(urlsplit(proxy[0]["cluster"]["server"]).hostname or "") if proxy else "",
         fetch=fetch,
         listing=api.items,

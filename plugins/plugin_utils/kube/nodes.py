@@ -2,7 +2,7 @@
 
 import re
 
-from ..model.values import Data, dig
+from ..model.values import Data, dig, numbers
 
 
 def condition(resource: Data, kind: str) -> Data:
@@ -141,3 +141,7 @@ def selects(pod_spec: Data, labels: dict[str, str]) -> bool:
 def holds(rule: Data, labels: dict[str, str]) -> bool:
     present, listed = rule["key"] in labels, labels.get(rule["key"]) in rule.get("values", [])
     return {"In": listed, "NotIn": not listed, "DoesNotExist": not present}.get(rule["operator"], present)
+
+
+def kubelet_version(node: Data | None) -> str:
+    return ".".join(map(str, numbers(dig(node, "status", "nodeInfo", "kubeletVersion", default=""))))

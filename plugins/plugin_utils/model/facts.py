@@ -364,6 +364,14 @@ class Etcd(TypedDict):
     error: str
 
 
+class StaticPods(TypedDict):
+    versions: dict[str, str]  # in each one's image, by its name
+    edits: dict[str, list[str]]  # by manifest, the flags and mounts that kubeadm would not write again
+    error: str  # why kubeadm could not tell
+    etcd_flags: list[str]
+    etcd_folders: list[str]  # that of its data, and those that it has from the host
+
+
 class SchedulerProcess(TypedDict):
     pid: int
     args: list[str]
@@ -395,7 +403,9 @@ class _Facts(TypedDict):
 
 class Facts(_Facts, total=False):
     firewall: Firewall  # of a host that has yet to join, where firewalld runs
-    # These are asked for only when a node is to be removed.
+    # These are asked for only when a node is to be removed, or the cluster upgraded.
+    static_pods: StaticPods
+    containerd_path: str
     endpoint_addresses: list[str]
     etcd: Etcd
 
@@ -425,10 +435,14 @@ UserFiles = dict[str, UserFile]  # by path
 FileOwner = Literal[RuntimeName, "toolkit", "scheduler"]
 
 
-class Secrets(TypedDict):
-    """What may hold passwords or keys, and so is in no plan."""
-
+class _Secrets(TypedDict):
     config_files: dict[FileOwner, UserFiles]
     shared_keys: dict[str, str]
     sources: list[PackageSource]
     admin_conf: str
+
+
+class Secrets(_Secrets, total=False):
+    """What may hold passwords or keys, and so is in no plan."""
+
+    kubelet_config: UserFile  # read only for an upgrade

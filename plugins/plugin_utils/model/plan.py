@@ -27,6 +27,7 @@ JobName = Literal[
     "status",
     "switch_class",
     "upgrade_driver",
+    "upgrade_cluster",
     "maintenance",
     "health",
     "remove_node",
@@ -131,6 +132,7 @@ class FleetPlan(TypedDict, total=False):
     refusals: list[str]
     new: list[str]  # the hosts that change side by side
     serving: list[str]  # those that take turns
+    control_planes: list[str]  # those whose static pods are upgraded first, in their order
     quarantine: list[str]  # those that are closed at once, before any turn
     sick: list[str]  # those that fail when the run ends
     health: dict[str, HostHealth]  # in health.yml

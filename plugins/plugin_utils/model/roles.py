@@ -145,7 +145,7 @@ class ToolkitPlan(ToolkitData):
     steps: list[ToolkitStep]
 
 
-RuntimeStep = Literal["install", "enable", "proxy", "configure"]
+RuntimeStep = Literal["install", "upgrade", "enable", "proxy", "configure"]
 RuntimeChoice = Literal[RuntimeName, "none"]
 
 
@@ -166,6 +166,7 @@ class RuntimeWishes(TypedDict):
 class RuntimeData(RoleData, total=False):
     name: RuntimeChoice
     unit: str
+    version: str  # the least that an upgrade brings
     packages: PackageWork
     wanted: RuntimeWishes
     binary: str
@@ -195,6 +196,12 @@ KubeadmStep = Literal[
     "untaint",
     "join_control_plane",
     "join",
+    "snapshot",
+    "drain_first",
+    "upgrade_control_plane",
+    "reopen",
+    "upgrade_node",
+    "upgrade_kubelet",
 ]
 
 
@@ -222,6 +229,11 @@ class KubeadmData(RoleData, total=False):
     objects: list[Data]  # the pod network
     pod_subnets: list[str]  # that a Node which was deleted gets again
     old_bridge: Cleanup
+    # These are for an upgrade to `version`.
+    old_version: str
+    images: list[str]
+    kubeadm_package: PackageWork
+    upgrade: Command
 
 
 class KubeadmPlan(KubeadmData):
@@ -356,6 +368,7 @@ class Rollback(TypedDict, total=False):
     settings: Settings
     files: dict[FileOwner, list[str]]
     driver_files: dict[str, str | None]
+    kubelet: str  # its version
     proves: bool
     result: str
     # A node has these too.

@@ -82,6 +82,7 @@ SettingName = Literal[
     "gpu_kubeadm_kubelet_config",
     "gpu_kubeadm_mirror",
     "gpu_kubeadm_node_address",
+    "gpu_kubeadm_patches",
     "gpu_kubeadm_pod_network",
     "gpu_kubeadm_pod_subnet",
     "gpu_kubeadm_proxy_config",
@@ -132,6 +133,7 @@ SettingName = Literal[
     "gpu_toolkit_mirror",
     "gpu_toolkit_version",
     "gpu_turn_timeout",
+    "gpu_upgrade_containerd",
     "gpu_vault_mirror",
     "gpu_volcano_chart",
     "gpu_volcano_memory_factor",
@@ -226,6 +228,7 @@ class Settings(TypedDict, total=False):
     gpu_kubeadm_kubelet_config: Data
     gpu_kubeadm_mirror: str
     gpu_kubeadm_node_address: str | None
+    gpu_kubeadm_patches: str | None
     gpu_kubeadm_pod_network: Literal["flannel", "none"]
     gpu_kubeadm_pod_subnet: str
     gpu_kubeadm_proxy_config: Data
@@ -276,6 +279,7 @@ class Settings(TypedDict, total=False):
     gpu_toolkit_mirror: str
     gpu_toolkit_version: str | None
     gpu_turn_timeout: int
+    gpu_upgrade_containerd: bool
     gpu_vault_mirror: str
     gpu_volcano_chart: str
     gpu_volcano_memory_factor: int

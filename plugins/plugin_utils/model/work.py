@@ -50,6 +50,7 @@ class PackageWork(_PackageWork, total=False):
     """The packages to install, hold and remove, and the repositories to add."""
 
     for_rollback: bool
+    replaces: list[str]  # those that may go, in the same transaction, because they conflict
 
 
 class PackageSetup(TypedDict):

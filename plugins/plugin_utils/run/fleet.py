@@ -42,6 +42,11 @@ def plan(
             refusals = [str(FleetError("No host of this run has an NVIDIA card.", "Check the inventory and --limit."))]
     if job:
         hosts = [job.adapt(host, target) for host in hosts] if target else []
+    if job and target and hosts:
+        try:
+            target = job.aim(hosts, target)
+        except FleetError as error:
+            return {**_in_turn({}, []), "refusals": [str(error)]}
     scheduling = job.reaches_schedulers if job else "scheduler_policy" in (tagged or layers)
     if target and scheduling:
         target = replace(
@@ -67,7 +72,7 @@ def plan(
         refusals += scheduler.refusals([*hosts, *helping], plans, target, "device_plugin" in (tagged or layers))
     availability.fetch_each_file_once(plans, {host.name for host in hosts if host.settings["gpu_share_downloads"]})
     prebuild.assign(hosts, plans)
-    stages, crowded = order.stages(hosts, plans, target, canary=bool(job and job.canary))
+    stages, crowded = order.stages(hosts, plans, target, job)
     schedulers = [name for name, each in plans.items() if each["scheduler_policy"]["steps"]]
     outside = {host.name for host in helping if host.outside}
     shared = {

@@ -26,6 +26,8 @@ def _of_class(run: Run, loader: DataLoader, name: str) -> list[str]:
 
 def hosts(run: Run, loader: DataLoader, stage: str, only_class: str) -> list[str]:
     """For the cluster's playbooks. A class's playbook changes a control plane only to create the cluster."""
+    if stage == "control_planes":
+        return run.control_planes
     if stage == "agents":
         return run.control_planes if not only_class or classes.ALL[only_class].extender else []
     if not only_class:

@@ -4,11 +4,13 @@ from collections.abc import Mapping
 
 from ..kube import marks, quarantine, unavailable
 from ..kube.nodes import is_ready
+from ..kube.snapshot import Snapshot
 from ..layers.common.host import Host
 from ..layers.common.target import Target
 from ..model.errors import FleetError
 from ..model.plan import FleetPlan, HostPlan
 from ..model.values import Data, dig
+from .jobs import Job
 
 
 def own_steps(plan: HostPlan) -> int:
@@ -17,58 +19,75 @@ def own_steps(plan: HostPlan) -> int:
 
 
 def stages(
-    hosts: list[Host], plans: dict[str, HostPlan], target: Target | None, canary: bool
+    hosts: list[Host], plans: dict[str, HostPlan], target: Target | None, job: Job | None
 ) -> tuple[FleetPlan, list[str]]:
     """Return the hosts of each stage with the sizes of the batches, and the refusals."""
-    closing = dict.fromkeys(host.name for host in hosts if "quarantine" in plans[host.name]["job"]["steps"])
+    closing = [host for host in hosts if "quarantine" in plans[host.name]["job"]["steps"]]
     busy = [host for host in hosts if own_steps(plans[host.name]) > len(plans[host.name]["scheduler_policy"]["steps"])]
     # A cluster that lacks its pod network serves nothing, and new nodes can't be proven until it has one.
     serving = [h for h in busy if plans[h.name]["serving"] and "network" not in plans[h.name]["kubeadm"]["steps"]]
     size = allowed = min((host.settings["gpu_max_unavailable"] for host in serving), default=1)
-    refusals = []
+    refusals: list[str] = []
+    if job and job.control_planes_first:
+        serving.sort(key=lambda host: (not host.control_plane, not host.node_class))  # a GPU node is the best canary
     if target and target.snapshot:
-        nodes, fetch = target.snapshot.nodes, target.snapshot.fetch
-        out = unavailable.out_of_service(nodes)
-        # Those that an earlier run left out of service go first, so that no further node joins them.
-        serving.sort(key=lambda host: not (host.node_name in out or marks.is_unproven(nodes[host.node_name])))
-        # One that is only let out of quarantine goes last, as a proof that it keeps failing would stop every repair.
-        serving.sort(
-            key=lambda host: (
-                bool(quarantine.findings(nodes[host.node_name])) and not plans[host.name]["service"]["drain"]
-            )
-        )
-        returning = {host.node_name for host in serving if _returns(plans[host.name], nodes[host.node_name])}
-        staying = {
-            name: each for name, each in out.items() if name not in returning and not unavailable.has_run(each, fetch)
-        }
-        leaving = [
-            host
-            for host in serving
-            if plans[host.name]["service"]["taint"]
-            and host.node_name not in out
-            and host.name not in closing
-            and not dig(nodes[host.node_name], "spec", "unschedulable")
-        ]
-        kept_out = [host for host in leaving if plans[host.name]["record"].get("maintenance")]
-        size = allowed - len(staying)
-        if leaving and size < max(len(kept_out), 1):
-            planned = {host.node_name: {"reason": "in this run"} for host in kept_out}
-            refusals.append(str(unavailable.no_room({**staying, **planned}, allowed)))
-        resting = unavailable.only_in_quarantine(nodes, fetch) | {h.node_name for h in hosts if h.name in closing}
-        if not leaving and any(h.node_name in resting and plans[h.name]["service"]["drain"] for h in serving):
-            awake = {name: each for name, each in staying.items() if name not in resting}
-            size = allowed - len(awake)
-            refusals += [str(unavailable.no_room(awake, allowed))] * (size < 1)
-        refusals += _quorum_refusals(serving, plans, nodes)
+        serving.sort(key=lambda host: _rank(plans[host.name], target.cluster.nodes[host.node_name]))
+        size, refusals = _room(serving, {host.node_name for host in closing}, plans, target.snapshot, allowed)
+        refusals += _quorum_refusals(serving, plans, target.snapshot.nodes)
+    planes = [place for place, host in enumerate(serving, 1) if job and job.control_planes_first and host.control_plane]
+    alone = max(planes, default=0) + bool(job and job.canary)
     taking_turns = dict.fromkeys(host.name for host in serving)
     return {
         "new": [host.name for host in busy if host.name not in taking_turns],
         "serving": list(taking_turns),
-        "quarantine": list(closing),
+        "quarantine": [host.name for host in closing],
         "sick": [host.name for host in hosts if "sick" in plans[host.name]["job"]],
         "max_unavailable": allowed,
-        "batches": [1] * canary + _batches(serving[canary:], max(size, 1)),
+        "batches": [1] * alone + _batches(serving[alone:], max(size, 1)),
     }, refusals
+
+
+def _rank(plan: HostPlan, node: Data) -> tuple[bool, bool]:
+    """Those that are out of service already go first, so that no further node joins them.
+
+    One that is only let out of quarantine goes last, as a proof that it keeps failing would stop every repair.
+    """
+    stays_drained = "drain_first" in plan["kubeadm"]["steps"] and "reopen" not in plan["kubeadm"]["steps"]
+    was_out = (marks.out_of_service(node) or marks.is_unproven(node)) and "reopen" not in plan["kubeadm"]["steps"]
+    return bool(quarantine.findings(node)) and not plan["service"]["drain"], not (was_out or stays_drained)
+
+
+def _room(
+    serving: list[Host], closing: set[str], plans: dict[str, HostPlan], cluster: Snapshot, allowed: int
+) -> tuple[int, list[str]]:
+    """Return how many nodes a batch may have beside those that stay out of service, and a refusal if that is none."""
+    nodes, refusals = cluster.nodes, []
+    out = unavailable.out_of_service(nodes)
+    returning = {host.node_name for host in serving if _returns(plans[host.name], nodes[host.node_name])}
+    staying = {
+        name: each
+        for name, each in out.items()
+        if name not in returning and not unavailable.has_run(each, cluster.fetch)
+    }
+    leaving = [
+        host
+        for host in serving
+        if plans[host.name]["service"]["taint"]
+        and host.node_name not in out
+        and host.node_name not in closing
+        and not dig(nodes[host.node_name], "spec", "unschedulable")
+    ]
+    kept_out = [host for host in leaving if plans[host.name]["record"].get("maintenance")]
+    size = allowed - len(staying)
+    if leaving and size < max(len(kept_out), 1):
+        planned = {host.node_name: {"reason": "in this run"} for host in kept_out}
+        refusals.append(str(unavailable.no_room({**staying, **planned}, allowed)))
+    resting = unavailable.only_in_quarantine(nodes, cluster.fetch) | closing
+    if not leaving and any(h.node_name in resting and plans[h.name]["service"]["drain"] for h in serving):
+        awake = {name: each for name, each in staying.items() if name not in resting}
+        size = allowed - len(awake)
+        refusals += [str(unavailable.no_room(awake, allowed))] * (size < 1)
+    return size, refusals
 
 
 def _batches(hosts: list[Host], size: int) -> list[int]:

@@ -7,13 +7,14 @@ from dataclasses import replace
 from typing import Any, cast
 
 from .. import classes
-from ..kube import marks
+from ..kube import marks, nodes
 from ..layers.common.draft import LAYERS, Draft
 from ..layers.common.host import Host
 from ..layers.common.target import Target
 from ..layers.container_runtime import choice as runtime_choice
 from ..layers.container_toolkit import planner as toolkit
 from ..layers.device_plugin import node_context
+from ..layers.kubeadm import upgrade
 from ..layers.node_class import layout, switch
 from ..layers.nvidia_driver import planner as driver
 from ..layers.nvidia_driver import rollback as old_driver
@@ -44,6 +45,9 @@ def prepare(draft: Draft) -> None:
     if working and draft.container_toolkit.has("install") and draft.container_toolkit.data["version"] != working:
         settings["gpu_toolkit_version"] = working
         undone.append(f"toolkit {working}")
+    kubelet = nodes.kubelet_version(node) if draft.kubeadm.has("upgrade_kubelet") else ""
+    if kubelet := kubelet if kubelet != draft.kubeadm.data.get("version") else "":
+        undone.append(f"kubelet {kubelet}")
     files = _changed_files(draft)
     undone += [path for paths in files.values() for path in paths]
     if node is not None and _changes_the_plugin(draft):
@@ -52,6 +56,8 @@ def prepare(draft: Draft) -> None:
         return
     proves = node is not None or _runs_gpu_containers(host)
     way_back: Rollback = {"settings": settings, "files": files, "proves": proves, "result": _result(undone, proves)}
+    if kubelet:
+        way_back["kubelet"] = kubelet
     if "gpu_driver_takeover" in settings:  # which a driver that a cut-off run has replaced does not get
         way_back["driver_files"] = old_driver.own_files(host)
     if node is not None and draft.target:
@@ -140,6 +146,8 @@ def plan(host: Host, node: Data | None, failed: HostPlan) -> HostPlan:
         # Its config is put back as a file.
         packages_only = replace(host, settings={**host.settings, "gpu_toolkit_isolation": None})
         toolkit.plan(packages_only, draft.container_toolkit, has_driver=True)
+    if "kubelet" in way_back and way_back["kubelet"] != host.facts["kubelet"]["versions"]["kubelet"]:
+        upgrade.kubelet(host, draft.kubeadm, way_back["kubelet"])
     if node is not None:
         _plan_the_node(draft, way_back, parked=failed["service"]["park"])
     back = draft.finish()
@@ -168,7 +176,8 @@ def _plan_the_node(draft: Draft, way_back: Rollback, parked: bool) -> None:
     if not (old and old.layout):
         switch.undo_layout(draft)
     if old is None:
-        layer.add("restore_labels", "take our labels and taints off the node")
+        if not way_back["same_class"]:
+            layer.add("restore_labels", "take our labels and taints off the node")
         return
     layout.plan(draft.host, layer, old, draft.reloads)
     draft.parks = draft.parks or draft.splits

@@ -94,7 +94,9 @@ class Run:
         names = [*self.inventory, *self._variables["groups"]["all"]] if "hostvars" in self._variables else []
         return next(filter(None, (self._variables["hostvars"][each].get(variable) for each in names)), {})
 
-    def stage(self, name: Literal["new", "serving", "agents", "batches", "quarantine", "sick"]) -> Any:
+    def stage(
+        self, name: Literal["new", "serving", "agents", "batches", "quarantine", "sick", "control_planes"]
+    ) -> Any:
         fleet = self._of_any_host("__gpu_fleet")
         found = plain(fleet.get(name))
         if found and name in ("serving", "sick"):

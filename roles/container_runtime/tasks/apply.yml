@@ -3,13 +3,13 @@
   gpufleet.k8s.internal_change_packages:
     work: "{{ __gpu_plan.container_runtime.packages }}"
     setup: "{{ __gpu_plan.package_setup }}"
-  when: "'install' in __gpu_plan.container_runtime.steps"
+  when: __gpu_plan.container_runtime.steps | intersect(['install', 'upgrade']) | length > 0
 
 - name: Start it at boot
   ansible.builtin.systemd_service:
     name: "{{ __gpu_plan.container_runtime.unit }}"
     enabled: true
-  when: __gpu_plan.container_runtime.steps | intersect(['install', 'enable']) | length > 0
+  when: __gpu_plan.container_runtime.steps | intersect(['install', 'upgrade', 'enable']) | length > 0
 
 - name: Write our units and settings
   ansible.builtin.include_role:
@@ -18,12 +18,12 @@
     __gpu_files: "{{ __gpu_plan.container_runtime.files }}"
   when: __gpu_plan.container_runtime.files is defined
 
-- name: Restart it with the proxy
+- name: Restart it, for its proxy or its new version
   ansible.builtin.systemd_service:
     name: "{{ __gpu_plan.container_runtime.unit }}"
     daemon_reload: true
     state: restarted
-  when: "'proxy' in __gpu_plan.container_runtime.steps"
+  when: __gpu_plan.container_runtime.steps | intersect(['proxy', 'upgrade']) | length > 0
 
 - name: Merge into its config, have it load that, and roll back if it suffers
   gpufleet.k8s.internal_configure_runtime:

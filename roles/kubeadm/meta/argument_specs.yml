@@ -10,6 +10,7 @@ argument_specs:
         description: >-
           The Kubernetes version of a new cluster, such as C(1.34.3). Unset, it is the installed kubeadm's, or the
           newest pinned one that the hosts can run. A joining node always takes the cluster's.
+          C(upgrade_cluster.yml) moves a cluster to it.
         type: str
       gpu_kubeadm_mirror:
         description: The Kubernetes package repository, which holds C(core:/stable:/v1.N/).
@@ -66,7 +67,7 @@ argument_specs:
         elements: str
         default: []
       gpu_kubeadm_timeout:
-        description: Seconds that pulling the images, C(init) or C(join) may each take.
+        description: Seconds that pulling the images, C(init), C(join) or a control plane's restart may each take.
         type: int
         default: 600
       gpu_class:

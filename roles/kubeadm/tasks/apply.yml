@@ -1,4 +1,8 @@
 ---
+- name: Write kubelet's config for the new release, before its package can restart it
+  ansible.builtin.include_tasks: upgrade.yml
+  when: "'upgrade_node' in __gpu_plan.kubeadm.steps"
+
 - name: Install the Kubernetes packages
   gpufleet.k8s.internal_change_packages:
     work: "{{ __gpu_plan.kubeadm.packages }}"
@@ -47,6 +51,12 @@
     name: kubelet
     state: restarted
   when: "'restart' in __gpu_plan.kubeadm.steps"
+
+- name: Restart kubelet on its new version
+  gpufleet.k8s.internal_restart_kubelet:
+    node: "{{ __gpu_plan.node }}"
+    version: "{{ __gpu_plan.kubeadm.version }}"
+  when: "'upgrade_kubelet' in __gpu_plan.kubeadm.steps"
 
 - name: Create the cluster (usually 1 to 3 minutes)
   ansible.builtin.include_tasks: init.yml

@@ -13,6 +13,7 @@ from ansible.plugins.callback import CallbackBase
 # These are also cut off while they run.
 LONG = re.compile(
     "Run NVIDIA's installer|Run kubeadm init|Join the cluster|Install the|Wait for the node|Take the node"
+    "|Run kubeadm upgrade|Restart kubelet on"
 )
 
 

@@ -13,4 +13,5 @@ def of_steps(job: JobLayer, driver: DriverLayer, cuda: CudaLayer, kubeadm: Kubea
         **{step.text: of_driver[step.name] for step in driver.steps if step.name in of_driver},
         **{step.text: "5 to 15 minutes" for step in cuda.steps if step.name == "install"},
         **{step.text: "1 to 3 minutes" for step in kubeadm.steps if step.name == "init"},
+        **{step.text: "2 to 5 minutes" for step in kubeadm.steps if step.name == "upgrade_control_plane"},
     }

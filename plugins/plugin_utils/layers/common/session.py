@@ -24,6 +24,7 @@ ModuleName = Literal[
     "internal_scheduler",
     "internal_service_file",
     "internal_transfer",
+    "internal_upgrade",
 ]
 # What a module returns.
 Answer = dict[str, Any]

@@ -8,6 +8,17 @@ from ...model.values import Data, dig
 
 
 @dataclass(frozen=True)
+class Upgrade:
+    """What is left to do on the control planes, by the names of their hosts."""
+
+    version: str
+    oldest: str  # of the API servers today
+    behind: list[str]  # those on which kubeadm must run, in their order
+    applies: bool  # the first of them has the whole cluster to tell, with `kubeadm upgrade apply`
+    begun: bool
+
+
+@dataclass(frozen=True)
 class Target:
     version: str
     image_repository: str
@@ -22,6 +33,7 @@ class Target:
     removed_classes: list[str] = field(default_factory=list)  # the classes whose workloads are to go
     policy_apis: dict[str, str] = field(default_factory=dict)  # by kind, of a cluster that is still to be created
     passed_over: str = ""  # why a cluster that is to be created gets no newer release
+    upgrade: Upgrade | None = None
 
     @cached_property
     def cluster(self) -> Snapshot:

@@ -8,7 +8,7 @@ from ..common.host import Host
 
 # The oldest containerd that its makers test, and the oldest that works at all, from each release of Kubernetes on.
 TESTED = {(1, 36): "2.2", (1, 35): "1.7.28"}
-_NEEDED = {(1, 38): "2.0", (1, 26): "1.6"}
+NEEDED = {(1, 38): "2.0", (1, 26): "1.6"}
 _FIRST_WITH_CDI = (1, 7)
 _DOCKERS = "2.3"  # the least that Docker's repository has, where it has containerd 2
 
@@ -52,7 +52,7 @@ def containerd_of(host: Host, kubernetes: str) -> str:
 
 
 def require_containerd(host: Host, kubernetes: str) -> None:
-    found, needed = containerd_of(host, kubernetes), floor(_NEEDED, kubernetes)
+    found, needed = containerd_of(host, kubernetes), floor(NEEDED, kubernetes)
     if numbers(found) < numbers(needed):
         installed = host.facts["runtime"]["containerd"]["version"]
         raise FleetError(

@@ -1,13 +1,19 @@
-"""Creates the cluster or joins it. The token lives only here and in the module, and is in no variable or result."""
+"""Creates the cluster, joins it or upgrades it. A token lives only here and in the module, and is in no result."""
 
-from ...cluster import reading, tokens
-from ...cluster.api import Api
+import time
+
+from ansible.utils.display import Display
+
+from ...cluster import proof, reading, tokens
+from ...cluster.api import Api, wait
+from ...kube import nodes
 from ...model.errors import FleetError
+from ...model.facts import UserFile
 from ...model.plan import Observation
 from ...model.roles import KubeadmPlan
 from ..common.session import Answer, Session
 from ..scheduler_policy import patch
-from . import config
+from . import config, local_edits
 
 
 def init(session: Session, plan: KubeadmPlan) -> Answer:
@@ -40,3 +46,43 @@ def _shared_files(plan: KubeadmPlan, seen: Observation) -> dict[str, str]:
         raise FleetError(f"The cluster's keys can't be read from {plan['key_source']}: {reason}", "Mend that host.")
     found = patch.patch(seen["secrets"]["config_files"]["scheduler"], plan["version"], [], [])
     return {**keys, **({found.config.path: found.config.text} if found.flag else {})}
+
+
+def try_images(session: Session, api: Api, name: str, images: list[str]) -> None:
+    """Not on a node that an earlier run left without a kubelet."""
+    if nodes.is_ready(node := api.call("GET", f"/api/v1/nodes/{name}")):
+        for image in images:
+            proof.pull(api, node, image, time.monotonic() + session.settings["gpu_kubeadm_timeout"])
+
+
+def save_snapshot(session: Session, version: str) -> Answer:
+    answer = session.module("internal_upgrade", step="snapshot", version=version)
+    Display().display(f"{session.subject}: etcd's snapshot is {answer['path']}")
+    return answer
+
+
+def upgrade(session: Session, api: Api, plan: KubeadmPlan, kubelet_config: UserFile) -> Answer:
+    """kubelet's settings are in no plan, since they may hold a password."""
+    settings, shared = session.settings, reading.kubelet_config(api, plan["version"])
+    return session.module(
+        "internal_upgrade",
+        step="kubeadm",
+        command=plan["upgrade"],
+        kubelet=local_edits.of_kubelet(kubelet_config, shared),
+        patches=settings["gpu_kubeadm_patches"],
+        timeout=settings["gpu_kubeadm_timeout"],
+    )
+
+
+def restart_kubelet(session: Session, api: Api, name: str, version: str) -> Answer:
+    """The Node's old status would pass for that of a kubelet which never came back."""
+    answer = session.module("internal_upgrade", step="restart", timeout=session.settings["gpu_kubeadm_timeout"])
+
+    def lacking() -> str:
+        found = nodes.kubelet_version(api.get(f"/api/v1/nodes/{name}"))
+        return "" if found == version else f"the Node {name} still reports kubelet {found}"
+
+    deadline = time.monotonic() + session.settings["gpu_proof_timeout"]
+    if reason := wait(lacking, deadline):
+        raise FleetError(f"kubelet {version} was started, but {reason}.", "See journalctl -u kubelet there.")
+    return answer

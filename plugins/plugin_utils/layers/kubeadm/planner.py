@@ -49,7 +49,8 @@ def plan(host: Host, layer: KubeadmLayer, target: Target) -> None:
     named = host.settings["gpu_kubeadm_version"]
     if named and named != target.version and host.control_plane:
         layer.notes.append(
-            f"gpu_kubeadm_version is {named}, but the cluster runs {target.version} and is not upgraded."
+            f"gpu_kubeadm_version is {named}, but the cluster runs {target.version} and is not upgraded. "
+            "upgrade_cluster.yml does that."
         )
     takes_workloads = host.control_plane and (host.worker or host.node_class) and host.joined_by_us
     if node and takes_workloads and marks.control_plane_untaint_patch(node):

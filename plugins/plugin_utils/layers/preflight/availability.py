@@ -52,7 +52,8 @@ def package_refusals(works: list[PackageWork], found: PackageOffers) -> list[str
                 "Remove those yourself first. Nothing else is ever removed for you.",
             )
         )
-    displaced = [name for name in found["displaced"] if not _NVIDIAS.search(name)]
+    replaced = {name for work in works for name in work.get("replaces", [])}
+    displaced = [name for name in found["displaced"] if name not in replaced and not _NVIDIAS.search(name)]
     if displaced:
         errors.append(
             FleetError(

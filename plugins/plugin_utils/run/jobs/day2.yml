@@ -8,6 +8,13 @@ options:
     description: Whether the old driver is put back if the new one fails. Its files must be at hand.
     type: bool
     default: true
+  gpu_upgrade_containerd:
+    description: Whether C(upgrade_cluster.yml) replaces containerd 1 with 2 even where the release does not need that.
+    type: bool
+    default: false
+  gpu_kubeadm_patches:
+    description: For C(upgrade_cluster.yml), a folder on each host with your patches, as for kubeadm's C(--patches).
+    type: str
   gpu_maintenance:
     description: For C(maintenance.yml), C(out) or C(back). With C(out), C(site.yml) changes nodes in maintenance too.
     type: str
