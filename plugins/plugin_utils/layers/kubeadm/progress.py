@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...kube import marks, nodes
 from ...kube.manifests import NAMESPACE
 from ...model.errors import FleetError
-from ...model.values import dig, numbers
+from ...model.values import Data, dig, numbers
 from ..common.host import Host
 from ..common.target import Target, Upgrade
 
@@ -41,6 +41,10 @@ def _versions(hosts: list[Host], target: Target) -> dict[str, list[str]]:
             pods = [target.cluster.fetch(f"/api/v1/namespaces/{NAMESPACE}/pods/{each}-{name}") for each in COMPONENTS]
             found[name] = [_tag(pod["spec"]["containers"][0]["image"]) if pod else "" for pod in pods]
     return found
+
+
+def is_left_drained(node: Data) -> bool:
+    return bool(marks.out_of_service(node)) and not marks.in_maintenance(node)
 
 
 def _stored(target: Target) -> str:
@@ -83,8 +87,9 @@ def of_cluster(hosts: list[Host], target: Target) -> Upgrade:
     present = [*(each for found in versions.values() for each in found if each), target.version]
     _require_step(wanted, [*present, stored])
     planes = [host for host in hosts if host.node_name in versions and "static_pods" in host.facts]
-    # One that an earlier run began with goes on.
-    planes.sort(key=lambda host: wanted not in versions[host.node_name])
+    # One that an earlier run has drained, or begun with, goes on.
+    drained = [host.name for host in planes if is_left_drained(target.cluster.nodes[host.node_name])]
+    planes.sort(key=lambda host: (host.name not in drained, wanted not in versions[host.node_name]))
     behind = [host for host in planes if set(versions[host.node_name]) != {wanted}]
     # kubeadm moves its ConfigMap after the first control plane, and the add-ons after the last.
     applies = stored != wanted or (not behind and proxy_version(target) not in ("", wanted))

@@ -1,7 +1,7 @@
 """Plans one host's part in an upgrade of Kubernetes: its static pods, if it is a control plane, and its kubelet."""
 
 from ...formats.yaml_text import Document
-from ...kube import marks, nodes
+from ...kube import nodes
 from ...model import pins
 from ...model.errors import FleetError
 from ...model.facts import StaticPods
@@ -26,7 +26,7 @@ def plan(host: Host, layer: KubeadmLayer, target: Target, upgrade: Upgrade, new_
     old_kubelet = {host.facts["kubelet"]["versions"]["kubelet"], nodes.kubelet_version(node)} != {version}
     if host.name in upgrade.behind:
         _control_plane(host, layer, target, upgrade, new_runtime)
-    elif has_static_pods and upgrade.behind and marks.out_of_service(node) and not marks.in_maintenance(node):
+    elif has_static_pods and upgrade.behind and progress.is_left_drained(node):
         _reopen(layer)
     if old_kubelet and not has_static_pods:
         _kubeadm(host, layer, target, version, ["node"])

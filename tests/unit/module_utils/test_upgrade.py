@@ -1,0 +1,99 @@
+"""A host's part in an upgrade of Kubernetes."""
+
+import base64
+import hashlib
+import json
+
+import pytest
+from ansible_collections.gpufleet.k8s.plugins.module_utils import etcd, upgrade
+from ansible_collections.gpufleet.k8s.plugins.module_utils.facts import upgrade as facts
+from ansible_collections.gpufleet.k8s.plugins.module_utils.machine import HostError
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.facts import StaticPods
+
+from tests.unit.hosts import typed
+from tests.unit.layers.kubeadm.test_lifetime import static_pod
+
+MANIFESTS = "/etc/kubernetes/manifests"
+DIFF = f"""--- {MANIFESTS}/kube-apiserver.yaml
++++ new manifest
+@@ -14,9 +14,7 @@
+     - kube-apiserver
+-    - "--allow-privileged=true"  # moved and quoted
+-    - --oidc-client-id=secret
+-    # - --anonymous-auth=false
+-    - --bind-address=0.0.0.0
++    - --allow-privileged=true
++    - --bind-address=127.0.0.1
++    - --new=1
+-    - mountPath: /etc/audit
+-      name: audit
+--- {MANIFESTS}/kube-scheduler.yaml
++++ new manifest
+@@ -1,3 +1,2 @@
+-    gpufleet/scheduler-config: sha256:1
+"""
+ETCD = """    - --data-dir=/var/lib/etcd
+    - --name=cp1
+    image: registry.example:5000/etcd:3.5.21-0
+  - hostPath:
+      path: /var/lib/restored
+"""
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_the_edits_that_kubeadm_would_undo_are_named_without_their_values(host, newline):
+    host.program("kubeadm", prints=DIFF.replace("\n", newline))
+    host.write(f"{MANIFESTS}/etcd.yaml", ETCD.replace("\n", newline))
+    host.write(f"{MANIFESTS}/kube-apiserver.yaml", '    image: "r/kube-apiserver:v1.33.4@sha256:1"')
+    assert typed(facts.read(host.machine, "1.33.4"), StaticPods) == {
+        "versions": {"etcd": "3.5.21", "kube-apiserver": "1.33.4"},
+        "edits": {f"{MANIFESTS}/kube-apiserver.yaml": ["--bind-address", "--oidc-client-id", "mountPath: /etc/audit"]},
+        "error": "",
+        "etcd_flags": ["--data-dir", "--name"],
+        "etcd_folders": ["/var/lib/etcd", "/var/lib/restored"],
+    }
+
+
+def serve(monkeypatch, *blobs, size=4):
+    stream = [{"result": {"blob": base64.b64encode(each).decode()}} for each in blobs]
+    monkeypatch.setattr(etcd, "_answers", lambda _, url, path, body: stream if "snap" in path else [{"dbSize": size}])
+
+
+def test_a_snapshot_is_whole_and_private_or_it_is_not_there(host, monkeypatch):
+    digest, backups = hashlib.sha256(b"data").digest(), host.path("/var/lib/gpufleet/backups")
+    serve(monkeypatch, b"da", digest)
+    with pytest.raises(HostError, match="checksum"):
+        upgrade.snapshot(host.machine, "1.33.4")
+    serve(monkeypatch, size=2**60)
+    with pytest.raises(HostError, match="MiB free"):
+        upgrade.snapshot(host.machine, "1.33.4")
+    assert list(backups.iterdir()) == []
+    serve(monkeypatch, b"da", b"ta", digest)
+    saved = host.path(upgrade.snapshot(host.machine, "1.33.4"))
+    assert (saved.read_bytes(), saved.stat().st_mode & 0o777) == (b"data" + digest, 0o600)
+
+
+def test_kubeadm_gets_the_operators_patches_after_ours(host):
+    host.write("/etc/patches/kubeletconfiguration+merge.json", "theirs")
+    host.program("kubeadm", 'cat "$3"/* > patches')
+    upgrade.run_kubeadm(host.machine, ["kubeadm", "upgrade"], {"maxPods": 7}, "/etc/patches", 9)
+    assert host.path("/patches").read_text() == json.dumps({"maxPods": 7}) + "theirs"
+    host.program("kubeadm", "exit 1", prints="[ERROR ImagePull]")
+    with pytest.raises(HostError, match="ERROR ImagePull"):
+        upgrade.run_kubeadm(host.machine, ["kubeadm", "upgrade"], {}, None, 9)
+
+
+def test_a_control_plane_must_work_again_after_kubelets_restart(host, api, monkeypatch):
+    for name in ("systemctl", "kubectl"):
+        host.program(name)
+    for name in ("etcd", "kube-apiserver"):
+        host.write(f"{MANIFESTS}/{name}.yaml", "")
+    static_pod(host, 7, "kube-apiserver")
+    with pytest.raises(HostError, match="etcd does not stay up"):
+        upgrade.restart_kubelet(host.machine, 9)
+    static_pod(host, 8, "etcd")
+    with pytest.raises(HostError, match="etcd is not healthy"):
+        upgrade.restart_kubelet(host.machine, 9)
+    monkeypatch.setattr(etcd, "is_healthy_here", lambda machine: True)
+    upgrade.restart_kubelet(host.machine, 9)
+    assert host.calls()[-3:-1] == ["systemctl daemon-reload", "systemctl restart kubelet.service"]
