@@ -6,7 +6,7 @@ from dataclasses import replace
 from .. import classes
 from ..classes import workloads
 from ..kube import manifests
-from ..layers.common.draft import HOST_LAYERS, LAYERS, Draft
+from ..layers.common.draft import HOST_LAYERS, LAYERS, Draft, idle
 from ..layers.common.host import Host
 from ..layers.common.target import Target
 from ..layers.device_plugin import companions
@@ -46,7 +46,7 @@ def plan(
         try:
             target = job.aim(hosts, target)
         except FleetError as error:
-            return {**_in_turn({}, []), "refusals": [str(error)]}
+            return {**_in_turn({host.name: idle(host.name) for host in hosts}, []), "refusals": [str(error)]}
     scheduling = job.reaches_schedulers if job else "scheduler_policy" in (tagged or layers)
     if target and scheduling:
         target = replace(

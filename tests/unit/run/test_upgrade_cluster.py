@@ -153,7 +153,8 @@ def test_workers_may_follow_later_once_the_mirror_pods_show_the_release():
     ],
 )
 def test_the_whole_run_is_refused(hosts, nodes, words):
-    assert_refused(run(hosts, *nodes), words)
+    assert_refused(result := run(hosts, *nodes), words)
+    assert list(result["hosts"]) == [host.name for host in hosts]
 
 
 def test_one_sound_reading_of_etcd_is_enough():
