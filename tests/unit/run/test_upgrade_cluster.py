@@ -1,6 +1,5 @@
 """What upgrade_cluster.yml plans and refuses."""
 
-
 import pytest
 import yaml
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import marks

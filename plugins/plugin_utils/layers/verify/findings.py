@@ -67,8 +67,7 @@ def _links(host: Host, card: Card, readings: Mapping[str, CardHealth]) -> Iterat
     Without a switch, bridges and virtual machines give sound cards different numbers, or none.
     """
     active = readings[card["address"]]["nvlinks"]
-    gpu = card_kinds.listed_as(card["address"], host.gpus)
-    if active is None or (gpu and gpu["mig"]):
+    if active is None or card_kinds.listed_as(card["address"], [gpu for gpu in host.gpus if gpu["mig"]]):
         return
     alike = [each["address"] for each in host.cards if each["device"] == card["device"]]
     most = max(readings[address]["nvlinks"] or 0 for address in alike if address in readings)
@@ -109,12 +108,12 @@ def _logged(event: LoggedError, reported_action: str) -> Iterator[_Seen]:
 
 
 def _of_card(host: Host, card: Card, health: Health, usual_width: int) -> list[_Seen]:
-    address, gpu = card["address"], card_kinds.listed_as(card["address"], host.gpus)
+    address, needing_reset = card["address"], [gpu for gpu in host.facts["driver"]["smi"]["gpus"] if gpu["needs_reset"]]
     seen = list(_reported(host, card, health["cards"], usual_width)) if address in health["cards"] else []
     action = health["cards"][address]["recovery_action"] if address in health["cards"] else ""
     for event in health["events"]:
         seen += _logged(event, action) if event["address"] == address else ()
-    if gpu and gpu["needs_reset"] and all(code != _RECOVERY for code, *__ in seen):
+    if card_kinds.listed_as(address, needing_reset) and all(code != _RECOVERY for code, *__ in seen):
         seen.append(("NeedsReset", "fatal", "reset", "nvidia-smi says that it needs a reset"))
     # Between a reset and a reboot, the driver knows best.
     ordered = next((remedy for code, severity, remedy, __ in seen if code == _RECOVERY and severity == "fatal"), None)
