@@ -14,16 +14,15 @@ options:
     choices: [snapshot, kubeadm, restart]
     required: true
   version:
-    description: The cluster's present version, for the snapshot's name.
+    description: The cluster's present version for a snapshot, and kubelet's new one for its restart.
     type: str
   command:
     description: kubeadm's command.
     type: list
     elements: str
   kubelet:
-    description: The settings of this host's own that kubelet's config keeps.
-    type: dict
-    default: {}
+    description: The settings of this host's own that kubelet's config keeps, as JSON.
+    type: str
   patches:
     description: The folder with the operator's patches for kubeadm.
     type: str
@@ -49,7 +48,7 @@ def main() -> None:
             "step": {"type": "str", "choices": ["snapshot", "kubeadm", "restart"], "required": True},
             "version": {"type": "str"},
             "command": {"type": "list", "elements": "str"},
-            "kubelet": {"type": "dict", "default": {}},
+            "kubelet": {"type": "str", "no_log": True},
             "patches": {"type": "str"},
             "timeout": {"type": "int", "default": 600},
         }
@@ -62,7 +61,7 @@ def main() -> None:
         elif params["step"] == "kubeadm":
             upgrade.run_kubeadm(machine, params["command"], params["kubelet"], params["patches"], params["timeout"])
         else:
-            upgrade.restart_kubelet(machine, params["timeout"])
+            upgrade.restart_kubelet(machine, params["version"], params["timeout"])
     except (HostError, OSError) as error:
         module.fail_json(msg=str(error))
     module.exit_json(changed=True, **result)

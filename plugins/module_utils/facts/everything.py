@@ -35,9 +35,9 @@ def facts(machine: Machine, smi_timeout: int, route_to: Optional[str], ask: Fact
     if ask.get("membership"):
         found["endpoint_addresses"] = control_plane.endpoint_addresses(machine)
     if ask.get("upgrade"):
-        found["containerd_path"] = machine.which(found["runtime"]["containerd"]["program"])
+        found["upgrade"] = upgrade.of_host(machine, found["runtime"]["containerd"]["program"], ask.get("patches"))
     if ask.get("upgrade") and found["control_plane"]:
-        found["static_pods"] = upgrade.read(machine, found["kubelet"]["versions"]["kubeadm"])
+        found["static_pods"] = upgrade.static_pods(machine, found["kubelet"]["versions"]["kubeadm"])
     if (ask.get("membership") or ask.get("upgrade")) and machine.exists(etcd.MANIFEST):
         found["etcd"] = etcd.state(machine)
     if found["services"]["firewalld"]["active"] and not found["kubelet"]["joined"]:

@@ -1,10 +1,13 @@
-"""What an upgrade must know of a control plane's manifests, which kubeadm writes anew from its ConfigMap."""
+"""What an upgrade must know of a host, and of the manifests that kubeadm writes anew from its ConfigMap."""
 
+import os
 import re
-from typing import Dict, List, Set
+from typing import Dict, List, Optional, Set
 
 from ..machine import Facts, Machine
 from . import control_plane
+
+PAUSE_FLAG = "--pod-infra-container-image"  # with which kubelet does not start from 1.35 on
 
 _SETTING = re.compile(r"""^[\s-]*?["']?(--[a-z][^\s=]*(?:=.*?)?|mountPath: .*?)["']?\s*$""")
 
@@ -25,7 +28,7 @@ def edits(diff: str) -> Dict[str, List[str]]:
     return found
 
 
-def read(machine: Machine, kubeadm_version: str) -> Facts:
+def static_pods(machine: Machine, kubeadm_version: str) -> Facts:
     texts = {name: machine.read(control_plane.MANIFEST.format(name)) for name in control_plane.COMPONENTS}
     tags = {name: re.findall(r"image: .*:v?(\d+\.\d+\.\d+)", text) for name, text in texts.items() if text}
     diff = machine.run(["kubeadm", "upgrade", "diff", "v" + kubeadm_version], 60)
@@ -33,6 +36,19 @@ def read(machine: Machine, kubeadm_version: str) -> Facts:
         "versions": {name: found[0] if found else "" for name, found in tags.items()},
         "edits": edits(diff.out),
         "error": diff.tail(2) if diff.rc else "",
-        "etcd_flags": sorted({each.partition("=")[0] for each in _settings(texts["etcd"].splitlines())}),
+        "etcd_flags": sorted(each for each in _settings(texts["etcd"].splitlines()) if each.startswith("--")),
         "etcd_folders": re.findall(r"""(?:--data-dir=|hostPath:\s+path: )["']?([^\s"']+)""", texts["etcd"]),
+    }
+
+
+def of_host(machine: Machine, containerd: str, patches: Optional[str]) -> Facts:
+    own = [
+        "/etc/default/kubelet",
+        "/etc/sysconfig/kubelet",
+        *machine.glob("/etc/systemd/system/kubelet.service.d/*.conf"),
+    ]
+    return {
+        "containerd_path": machine.which(containerd),
+        "lacks_patches": bool(patches) and not os.path.isdir(machine.root + str(patches)),
+        "pause_flag_in": [path for path in own if re.search(r"(?m)^[^#\n]*" + PAUSE_FLAG, machine.read(path))],
     }

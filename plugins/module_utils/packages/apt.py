@@ -116,7 +116,8 @@ def apply(machine: Machine, work: Facts) -> None:
             _update(machine)
     if work["still_wanted"]:
         machine.must(["apt-mark", "manual", *work["still_wanted"]])
-    moving = ["--allow-change-held-packages"] if work["hold"] or work["hold_version"] or work["remove"] else []
+    moves_held = work["hold"] or work["hold_version"] or work["remove"] or work.get("replaces")
+    moving = ["--allow-change-held-packages"] if moves_held else []
     if work["remove"]:
         machine.must(["apt-get", *_UNATTENDED, *moving, "purge", *work["remove"]], _HOUR)
     if work["install"]:

@@ -54,3 +54,15 @@ def kept(machine: Machine, paths: List[str]) -> Iterator[None]:
                 os.symlink(link, path)
             if not os.path.exists(path):
                 shutil.copy2(backup, path)
+
+
+@contextlib.contextmanager
+def unchanged(machine: Machine, paths: List[str]) -> Iterator[None]:
+    """A package brings its own config where there is none, or the host still has another package's."""
+    saved = {path: store.back_up(machine, path) if machine.exists(path) else os.devnull for path in paths}
+    try:
+        yield
+    finally:
+        for path, backup in saved.items():
+            with open(backup, "rb") as stream:
+                store.write_atomically(machine.root + machine.resolve(path), stream.read(), 0o644)

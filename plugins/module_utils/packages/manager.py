@@ -46,5 +46,5 @@ def apply(machine: Machine, work: Facts) -> None:
     work = _with_every_key(work)
     if work["new"]:
         store.record_packages(machine, work["new"])
-    with files.kept(machine, work["keep_files"]):
+    with files.kept(machine, work["keep_files"]), files.unchanged(machine, work.get("same_files", [])):
         (apt.apply if work["manager"] == "apt" else rpm.apply)(machine, work)

@@ -364,11 +364,17 @@ class Etcd(TypedDict):
     error: str
 
 
+class UpgradeFacts(TypedDict):
+    containerd_path: str
+    lacks_patches: bool  # the folder that gpu_kubeadm_patches names
+    pause_flag_in: list[str]  # the operator's files that give kubelet --pod-infra-container-image
+
+
 class StaticPods(TypedDict):
     versions: dict[str, str]  # in each one's image, by its name
     edits: dict[str, list[str]]  # by manifest, the flags and mounts that kubeadm would not write again
     error: str  # why kubeadm could not tell
-    etcd_flags: list[str]
+    etcd_flags: list[str]  # with their values
     etcd_folders: list[str]  # that of its data, and those that it has from the host
 
 
@@ -405,7 +411,7 @@ class Facts(_Facts, total=False):
     firewall: Firewall  # of a host that has yet to join, where firewalld runs
     # These are asked for only when a node is to be removed, or the cluster upgraded.
     static_pods: StaticPods
-    containerd_path: str
+    upgrade: UpgradeFacts
     endpoint_addresses: list[str]
     etcd: Etcd
 

@@ -103,6 +103,7 @@ class HostAction(FleetAction):
         ask |= {
             "signing_key": settings["gpu_driver_signing_key"],
             "signing_certificate": settings["gpu_driver_signing_certificate"],
+            "patches": settings["gpu_kubeadm_patches"],
             "settle": not hurry,
         }
         limit = {"smi_timeout": settings["gpu_status_timeout"]} if hurry else {}

@@ -2,12 +2,12 @@
 
 import base64
 import hashlib
-import json
 
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.module_utils import etcd, upgrade
 from ansible_collections.gpufleet.k8s.plugins.module_utils.facts import upgrade as facts
 from ansible_collections.gpufleet.k8s.plugins.module_utils.machine import HostError
+from ansible_collections.gpufleet.k8s.plugins.module_utils.packages import files
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.facts import StaticPods
 
 from tests.unit.hosts import typed
@@ -45,11 +45,11 @@ def test_the_edits_that_kubeadm_would_undo_are_named_without_their_values(host, 
     host.program("kubeadm", prints=DIFF.replace("\n", newline))
     host.write(f"{MANIFESTS}/etcd.yaml", ETCD.replace("\n", newline))
     host.write(f"{MANIFESTS}/kube-apiserver.yaml", '    image: "r/kube-apiserver:v1.33.4@sha256:1"')
-    assert typed(facts.read(host.machine, "1.33.4"), StaticPods) == {
+    assert typed(facts.static_pods(host.machine, "1.33.4"), StaticPods) == {
         "versions": {"etcd": "3.5.21", "kube-apiserver": "1.33.4"},
         "edits": {f"{MANIFESTS}/kube-apiserver.yaml": ["--bind-address", "--oidc-client-id", "mountPath: /etc/audit"]},
         "error": "",
-        "etcd_flags": ["--data-dir", "--name"],
+        "etcd_flags": ["--data-dir=/var/lib/etcd", "--name=cp1"],
         "etcd_folders": ["/var/lib/etcd", "/var/lib/restored"],
     }
 
@@ -76,11 +76,11 @@ def test_a_snapshot_is_whole_and_private_or_it_is_not_there(host, monkeypatch):
 def test_kubeadm_gets_the_operators_patches_after_ours(host):
     host.write("/etc/patches/kubeletconfiguration+merge.json", "theirs")
     host.program("kubeadm", 'cat "$3"/* > patches')
-    upgrade.run_kubeadm(host.machine, ["kubeadm", "upgrade"], {"maxPods": 7}, "/etc/patches", 9)
-    assert host.path("/patches").read_text() == json.dumps({"maxPods": 7}) + "theirs"
+    upgrade.run_kubeadm(host.machine, ["kubeadm", "upgrade"], "ours, ", "/etc/patches", 9)
+    assert host.path("/patches").read_text() == "ours, theirs"
     host.program("kubeadm", "exit 1", prints="[ERROR ImagePull]")
     with pytest.raises(HostError, match="ERROR ImagePull"):
-        upgrade.run_kubeadm(host.machine, ["kubeadm", "upgrade"], {}, None, 9)
+        upgrade.run_kubeadm(host.machine, ["kubeadm", "upgrade"], "{}", None, 9)
 
 
 def test_a_control_plane_must_work_again_after_kubelets_restart(host, api, monkeypatch):
@@ -90,10 +90,32 @@ def test_a_control_plane_must_work_again_after_kubelets_restart(host, api, monke
         host.write(f"{MANIFESTS}/{name}.yaml", "")
     static_pod(host, 7, "kube-apiserver")
     with pytest.raises(HostError, match="etcd does not stay up"):
-        upgrade.restart_kubelet(host.machine, 9)
+        upgrade.restart_kubelet(host.machine, "1.34.3", 9)
     static_pod(host, 8, "etcd")
     with pytest.raises(HostError, match="etcd is not healthy"):
-        upgrade.restart_kubelet(host.machine, 9)
+        upgrade.restart_kubelet(host.machine, "1.34.3", 9)
     monkeypatch.setattr(etcd, "is_healthy_here", lambda machine: True)
-    upgrade.restart_kubelet(host.machine, 9)
+    upgrade.restart_kubelet(host.machine, "1.34.3", 9)
     assert host.calls()[-3:-1] == ["systemctl daemon-reload", "systemctl restart kubelet.service"]
+
+
+@pytest.mark.parametrize(("version", "left"), [("1.34.3", "--pod-infra-container-image=r/pause:3 "), ("1.36.8", "")])
+def test_the_flag_that_a_later_kubelet_rejects_is_dropped_from_kubeadms_file_and_found_in_others(host, version, left):
+    host.program("systemctl")
+    path = host.write("/var/lib/kubelet/kubeadm-flags.env", 'A="--pod-infra-container-image=r/pause:3 --node-ip=::1"')
+    upgrade.restart_kubelet(host.machine, version, 9)
+    assert path.read_text() == f'A="{left}--node-ip=::1"'
+    host.write("/etc/default/kubelet", "# --pod-infra-container-image=old\n")
+    host.write("/etc/sysconfig/kubelet", "KUBELET_EXTRA_ARGS=--pod-infra-container-image r/pause\r\n")
+    found = facts.of_host(host.machine, "containerd", "/etc/patches")
+    assert found == {"containerd_path": "", "lacks_patches": True, "pause_flag_in": ["/etc/sysconfig/kubelet"]}
+
+
+@pytest.mark.parametrize("before", ["version = 2\n", None])
+def test_a_new_containerd_does_not_bring_its_config_which_has_cri_off(host, before):
+    config = "/etc/containerd/config.toml"
+    if before:
+        host.write(config, before)
+    with files.unchanged(host.machine, [config]):
+        host.write(config, 'disabled_plugins = ["cri"]')
+    assert host.path(config).read_text() == (before or "")

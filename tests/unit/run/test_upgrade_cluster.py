@@ -22,7 +22,8 @@ PACKAGES = {**WORKING_TOOLKIT["packages"], **installed(kubeadm=OLD, kubelet=OLD)
 
 
 def worker(name="gpu1", to=NEW, at=OLD, variables=None, config="", **facts):
-    usual = {"packages": PACKAGES, "containerd_path": "/usr/bin/containerd"}
+    usual = {"packages": PACKAGES}
+    usual["upgrade"] = {"containerd_path": "/usr/bin/containerd", "lacks_patches": False, "pause_flag_in": []}
     usual["kubelet__versions"] = {"kubeadm": at, "kubelet": at}
     host = serving(name, {"gpu_kubeadm_version": to, **(variables or {})}, **{**usual, **facts})
     host.secrets["kubelet_config"] = {"text": config}
@@ -169,6 +170,8 @@ EDITED = {"static_pods__edits": {"/m/kube-apiserver.yaml": ["--feature-gates"]}}
         (EDITED, "would undo: --feature-gates"),
         ({"static_pods__etcd_flags": ["--name", "--quota-backend-bytes"]}, "would undo: --quota-backend-bytes"),
         ({"static_pods__etcd_folders": ["/var/lib/etcd", "/var/lib/restored"]}, "does not keep its data in"),
+        ({"static_pods__etcd_flags": ["--listen-metrics-urls=http://0.0.0.0:2381"]}, "undo: --listen-metrics-urls."),
+        ({"upgrade__lacks_patches": True}, "has no folder"),
         ({"static_pods__error": "no config"}, "diff fails here: no config"),
         ({"static_pods__versions__etcd": "3.5.16"}, "brings etcd 3.6"),
         ({"packages": WORKING_TOOLKIT["packages"]}, "did not come from a package"),
@@ -190,8 +193,8 @@ def test_an_edit_is_only_a_warning_where_the_comparison_is_unsure(facts):
 def test_a_scheduler_config_that_the_release_does_not_read_is_refused():
     manifest = STOCK.replace(OLD, "1.28.1").replace("scheduler.conf]", f"scheduler.conf, --config={CONFIG}]")
     config = "apiVersion: kubescheduler.config.k8s.io/v1beta3\nkind: KubeSchedulerConfiguration\n"
-    host = plane(pods="1.28.1", at="1.28.1", to="1.29.0", scheduler_files={MANIFEST: manifest, CONFIG: config})
-    assert_refused(run([host], version="1.28.1")["hosts"]["cp1"], "1.29.0 does not read the apiVersion")
+    host = plane(pods="1.28.1", at="1.28.1", to="1.29.2", scheduler_files={MANIFEST: manifest, CONFIG: config})
+    assert_refused(run([host], version="1.28.1")["hosts"]["cp1"], "1.29.2 does not read the apiVersion")
 
 
 def later(to, at, **facts):
@@ -218,7 +221,10 @@ def test_containerd_is_replaced_only_where_the_release_or_the_operator_asks():
 
 @pytest.mark.parametrize(
     ("facts", "words"),
-    [({"containerd_path": "/usr/local/bin/containerd"}, "not from a package"), (docker(), "Docker depends on it")],
+    [
+        ({"upgrade__containerd_path": "/usr/local/bin/containerd"}, "not from a package"),
+        (docker(), "Docker depends on it"),
+    ],
 )
 def test_a_containerd_that_we_cannot_replace_is_refused(facts, words):
     assert_refused(later("1.38.0", "1.37.4", **facts), words)
@@ -246,9 +252,11 @@ def test_a_rollback_gives_kubelet_its_old_version_if_it_had_got_the_new():
 def test_only_a_hosts_own_kubelet_settings_are_kept():
     shared = {"maxPods": 110, "evictionHard": {"a": "1%"}, "logging": {"verbosity": 0}, "onlyShared": 1}
     own = {"maxPods": 110, "evictionHard": {"a": "1%", "b": "2%"}, "logging": {"verbosity": 0, "flushFrequency": "0s"}}
-    own |= {"kind": "KubeletConfiguration", "containerRuntimeEndpoint": "unix:///a", "failSwapOn": False}
+    own |= {"kind": "KubeletConfiguration", "containerRuntimeEndpoint": "unix:///a"}
+    kept = {"reservedSystemCPUs": "0", "resolvConf": "", "failSwapOn": False}
+    own |= kept
     text = "\ufeff# Ours\r\n" + yaml.safe_dump(own).replace("\n", "\r\n")
-    assert local_edits.of_kubelet({"text": text}, shared) == {"evictionHard": {"b": "2%"}, "failSwapOn": False}
+    assert local_edits.of_kubelet({"text": text}, shared) == {"evictionHard": {"b": "2%"}, **kept}
 
 
 def test_kubeadm_is_given_them_and_no_plan_has_their_values(api):
@@ -257,7 +265,10 @@ def test_kubeadm_is_given_them_and_no_plan_has_their_values(api):
     assert "staticPodURLHeader" in str(planned["notes"]) and "secret" not in str(planned)
     task.succeeds("upgrade_node", plan=planned["kubeadm"])
     [(__, given)] = task.calls
-    assert (given["command"], given["kubelet"]) == (["kubeadm", "upgrade", "node"], yaml.safe_load(config))
+    assert (given["command"], yaml.safe_load(given["kubelet"])) == (
+        ["kubeadm", "upgrade", "node"],
+        yaml.safe_load(config),
+    )
 
 
 def test_the_snapshots_path_is_shown(capsys):
@@ -279,3 +290,18 @@ def test_an_image_that_cannot_be_pulled_stops_the_run(api):
         "try_images", "gpu1 can't pull r/b:v1: ErrI", node="gpu1", images=["r/a:v1", "r/b:v1"]
     )
     assert api.names("pods") == ["plugin-gpu1"]
+
+
+def test_a_control_plane_whose_static_pods_are_new_still_gets_kubelets_config():
+    result = run([plane(pods=NEW, variables={"gpu_kubeadm_ignore_preflight_errors": ["Swap"]})], version=NEW)
+    assert result["hosts"]["cp1"]["kubeadm"]["upgrade"] == ["kubeadm", "upgrade", "node", "phase", "kubelet-config"]
+
+
+def test_a_control_plane_that_must_be_drained_finds_no_room_beside_a_worker_that_is_out():
+    nodes = node_of(plane(), gpus=True), drained(node_of(worker()))
+    assert_refused(run([plane(), worker()], *nodes), "no room beside gpu1")
+
+
+def test_what_the_release_itself_stumbles_over_is_refused():
+    assert_refused(later("1.35.8", NEW, upgrade__pause_flag_in=["/etc/default/kubelet"]), "out of /etc/default/kubelet")
+    assert_refused(run([plane(pods="1.28.1", at="1.28.1", to="1.28.6")], version="1.28.1"), "Take 1.28.7 or later")

@@ -28,7 +28,7 @@ def plan(host: Host, layer: RuntimeLayer, node: Data, kubernetes: str) -> None:
                 + " gpu_upgrade_containerd=true upgrades it." * (numbers(present) < (2,))
             )
         return
-    major, is_packaged = numbers(needed)[0], host.facts["containerd_path"] in _PACKAGED
+    major, is_packaged = numbers(needed)[0], host.facts["upgrade"]["containerd_path"] in _PACKAGED
     if not is_packaged or (major == 2 and not system.has_containerd_2):
         raise FleetError(
             f"containerd {present} must become {needed} or later, but "
@@ -45,7 +45,7 @@ def plan(host: Host, layer: RuntimeLayer, node: Data, kubernetes: str) -> None:
     containerd.merge(files, facts["config"], Wanted(enable_cri=True), major, (major, 99))
     wanted = {f"containerd.io={major}.*": "Check gpu_docker_mirror."}
     work = packages.work(host, layer, wanted, [repositories.docker(host)])
-    work.update({"replaces": _DISTRIBUTIONS, "keep_files": [facts["config"]]})
+    work.update({"replaces": _DISTRIBUTIONS, "same_files": [facts["config"]]})
     layer.add(
         "upgrade",
         f"replace containerd {present} with {major} from Docker's repository, and restart it",

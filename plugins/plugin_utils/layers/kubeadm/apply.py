@@ -1,5 +1,6 @@
 """Creates the cluster, joins it or upgrades it. A token lives only here and in the module, and is in no result."""
 
+import json
 import time
 
 from ansible.utils.display import Display
@@ -68,7 +69,7 @@ def upgrade(session: Session, api: Api, plan: KubeadmPlan, kubelet_config: UserF
         "internal_upgrade",
         step="kubeadm",
         command=plan["upgrade"],
-        kubelet=local_edits.of_kubelet(kubelet_config, shared),
+        kubelet=json.dumps(local_edits.of_kubelet(kubelet_config, shared)),
         patches=settings["gpu_kubeadm_patches"],
         timeout=settings["gpu_kubeadm_timeout"],
     )
@@ -76,7 +77,9 @@ def upgrade(session: Session, api: Api, plan: KubeadmPlan, kubelet_config: UserF
 
 def restart_kubelet(session: Session, api: Api, name: str, version: str) -> Answer:
     """The Node's old status would pass for that of a kubelet which never came back."""
-    answer = session.module("internal_upgrade", step="restart", timeout=session.settings["gpu_kubeadm_timeout"])
+    answer = session.module(
+        "internal_upgrade", step="restart", version=version, timeout=session.settings["gpu_kubeadm_timeout"]
+    )
 
     def lacking() -> str:
         found = nodes.kubelet_version(api.get(f"/api/v1/nodes/{name}"))

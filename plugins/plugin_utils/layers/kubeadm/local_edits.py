@@ -9,10 +9,12 @@ from ...model.values import Data, dig
 
 _KUBELET_CONFIG = "/var/lib/kubelet/config.yaml"
 _KUBEADMS_OWN = ("apiVersion", "kind", "containerRuntimeEndpoint")  # which it keeps for each host by itself
-_UNSET: tuple[object, ...] = (None, "", "0", "0s")  # as Go writes out a field that nobody has set
+_UNSET: tuple[object, ...] = (None, "0s")  # as Go writes out a duration that nobody has set
 _ETCD_FLAGS = (
-    *("--name", "--data-dir", "--advertise-client-urls", "--initial-", "--listen-", "--peer-", "--snapshot-count"),
-    *("--cert-file", "--key-file", "--client-cert-auth", "--trusted-ca-file", "--feature-gates"),
+    *("--name", "--data-dir", "--advertise-client-urls", "--initial-", "--listen-client-", "--listen-peer-", "--peer-"),
+    *("--cert-file", "--key-file", "--client-cert-auth", "--trusted-ca-file", "--snapshot-count=10000"),
+    *("--listen-metrics-urls=http://127.0.0.1:", "--listen-metrics-urls=http://[::1]:"),
+    "--feature-gates=InitialCorruptCheck=true",
     *("--experimental-initial-corrupt-check", "--experimental-watch-progress-notify-", "--watch-progress-notify-"),
 )
 
@@ -40,7 +42,7 @@ def of_static_pods(found: StaticPods, config: Data) -> Iterator[FleetError]:
     edits, etcd = dict(found["edits"]), dig(config, "etcd", "local", default={})
     arguments = etcd.get("extraArgs") or []
     stored = [f"--{each['name'] if isinstance(each, dict) else each}" for each in arguments]
-    flags = [each for each in found["etcd_flags"] if each.startswith("--") and not each.startswith(_ETCD_FLAGS)]
+    flags = [each.partition("=")[0] for each in found["etcd_flags"] if not each.startswith(_ETCD_FLAGS)]
     if added := [each for each in flags if each not in stored]:
         edits["/etc/kubernetes/manifests/etcd.yaml"] = added
     for path, names in edits.items():

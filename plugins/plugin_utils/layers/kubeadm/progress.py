@@ -12,6 +12,8 @@ from ..common.target import Target, Upgrade
 COMPONENTS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler")
 
 _FIRST = (1, 25)  # upstream has no packages before 1.24, and this is the first whose kubeadm can patch kubelet's config
+# The patches before these store one host's kubelet settings for the whole cluster (kubernetes/kubeadm#3008).
+_FIRST_PATCHES = {27: "1.27.11", 28: "1.28.7", 29: "1.29.2"}
 _WIDER_SKEW = (1, 29)  # from which kubeadm accepts kubelets that are three minor releases behind, and not just one
 
 
@@ -74,6 +76,10 @@ def _require_step(wanted: str, present: list[str]) -> None:
         )
     if numbers(wanted) < _FIRST:
         raise FleetError("Upgrades are made only to Kubernetes 1.25 and later.", "Follow kubeadm's own manual so far.")
+    if numbers(wanted) < numbers(first := _FIRST_PATCHES.get(numbers(wanted)[1], "")):
+        raise FleetError(
+            f"kubeadm {wanted} would give every node one host's kubelet settings.", f"Take {first} or later."
+        )
 
 
 def of_cluster(hosts: list[Host], target: Target) -> Upgrade:

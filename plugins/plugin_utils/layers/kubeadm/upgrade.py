@@ -1,5 +1,6 @@
 """Plans one host's part in an upgrade of Kubernetes: its static pods, if it is a control plane, and its kubelet."""
 
+from ....module_utils.facts.upgrade import PAUSE_FLAG
 from ...formats.yaml_text import Document
 from ...kube import nodes
 from ...model import pins
@@ -28,8 +29,9 @@ def plan(host: Host, layer: KubeadmLayer, target: Target, upgrade: Upgrade, new_
         _control_plane(host, layer, target, upgrade, new_runtime)
     elif has_static_pods and upgrade.behind and progress.is_left_drained(node):
         _reopen(layer)
-    if old_kubelet and not has_static_pods:
-        _kubeadm(host, layer, target, version, ["node"])
+    if old_kubelet and host.name not in upgrade.behind:
+        # On a control plane, kubeadm may have stopped between the static pods and this.
+        _kubeadm(host, layer, target, version, ["node", "phase", "kubelet-config"] if has_static_pods else ["node"])
         layer.add("upgrade_node", f"install kubeadm {version}, and have it write kubelet's config", Disturbs.PODS)
     if old_kubelet:
         kubelet(host, layer, version)
@@ -55,7 +57,7 @@ def kubelet(host: Host, layer: KubeadmLayer, version: str) -> None:
 def _kubeadm(host: Host, layer: KubeadmLayer, target: Target, version: str, verb: Command, *ignore: str) -> None:
     ignored = [*host.settings["gpu_kubeadm_ignore_preflight_errors"], *ignore]
     ignored = ["all"] if "all" in map(str.lower, ignored) else ignored  # kubeadm takes no other beside it
-    flags = [f"--ignore-preflight-errors={','.join(ignored)}"] * bool(ignored)
+    flags = [f"--ignore-preflight-errors={','.join(ignored)}"] * (bool(ignored) and "phase" not in verb)
     work = _packages(host, layer, ("kubeadm",), version)
     layer.data.update({"version": version, "kubeadm_package": work, "upgrade": ["kubeadm", "upgrade", *verb, *flags]})
     if own := _own_settings(host, target):
@@ -135,6 +137,11 @@ def _require_fit(host: Host, layer: KubeadmLayer, target: Target, version: str) 
     present = host.facts["kubelet"]["versions"]["kubelet"]
     if numbers(present) > numbers(version):
         layer.refuse(f"kubelet is {present} here, and is never moved back.", "Raise gpu_kubeadm_version.")
+    if host.facts["upgrade"]["lacks_patches"]:
+        folder = host.settings["gpu_kubeadm_patches"]
+        layer.refuse(f"This host has no folder {folder}.", "Set gpu_kubeadm_patches only for those that have it.")
+    if numbers(version) >= (1, 35) and (paths := host.facts["upgrade"]["pause_flag_in"]):
+        layer.refuse(f"kubelet {version} does not start with {PAUSE_FLAG}.", f"Take it out of {', '.join(paths)}.")
     with layer.refusing():
         versions.require_kernel(host, version)
     if versions.stops_on_cgroup_v1(host, version, {**target.cluster.kubelet_config, **_own_settings(host, target)}):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ...classes.base import NodeClass
+from ...kube import unavailable
 from ...layers.common.draft import Draft
 from ...layers.common.host import Host
 from ...layers.common.target import Target
@@ -77,7 +78,18 @@ def review(hosts: list[Host], plans: dict[str, HostPlan], target: Target) -> Fle
         return {}
     # One that an earlier run left drained gives its place in the budget back first.
     waiting = [name for name, plan in plans.items() if "reopen" in plan["kubeadm"]["steps"] and name not in behind]
-    return {
-        "control_planes": waiting + behind,
-        "refusals": list(map(str, progress.obstacles(hosts, target, target.upgrade))),
+    errors = list(progress.obstacles(hosts, target, target.upgrade))
+    out = unavailable.out_of_service(target.cluster.nodes)
+    # Any other node that is out comes back only after the control planes.
+    first = {plans[name]["node"] for name in waiting + behind}
+    staying = {
+        name: record
+        for name, record in out.items()
+        if (name not in first or record["maintenance"]) and not unavailable.has_run(record, target.cluster.fetch)
     }
+    leaving = [
+        name for name in behind if "drain_first" in plans[name]["kubeadm"]["steps"] and plans[name]["node"] not in out
+    ]
+    if leaving and len(staying) >= (allowed := min(host.settings["gpu_max_unavailable"] for host in hosts)):
+        errors.append(unavailable.no_room(staying, allowed))
+    return {"control_planes": waiting + behind, "refusals": list(map(str, errors))}
