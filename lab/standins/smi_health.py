@@ -7,6 +7,7 @@ from lab.standins import kernel, mig, sickness
 
 LINKS = 12  # of an A100
 BRAKE = 0x88  # NVML's bits for a hardware slowdown by the power brake
+CUDA = {"470": "11.4", "550": "12.4", "570": "12.8", "580": "13.0"}
 Section = dict[str, Any]
 
 
@@ -41,6 +42,12 @@ def _memory(card: mig.Card, faults: list[str]) -> Section:
     }
 
 
+def _mig_device(device: dict[str, Any]) -> Section:
+    slices = int(device["name"][0])
+    shared = {"Multiprocessor count": 14 * slices, "Copy Engine count": slices}
+    return {"Device Attributes": {"Shared": shared}, "FB Memory Usage": {"Total": f"{mig.MEMORY[device['name']]} MiB"}}
+
+
 def _report(card: mig.Card, branch: int) -> Section:
     faults = card.get("faults", [])
     braked = "Active" if "power-brake" in faults else "Not Active"
@@ -54,6 +61,7 @@ def _report(card: mig.Card, branch: int) -> Section:
     width = {"Max": "16x", "Current": "4x" if "narrow-link" in faults else "16x"}
     return {
         "Product Name": card["name"],
+        "MIG Device": list(map(_mig_device, mig.devices(card))) or "None",
         "Serial Number": f"132{zlib.crc32(card['uuid'].encode()):010}",
         "GPU UUID": card["uuid"],
         "VBIOS Version": "90.04.96.00.01",
@@ -67,15 +75,17 @@ def _report(card: mig.Card, branch: int) -> Section:
 
 def _lines(section: Section, indent: str) -> list[str]:
     lines = []
-    for name, value in section.items():
+    for name, value in (
+        (name, one) for name, each in section.items() for one in (each if isinstance(each, list) else [each])
+    ):
         nested = isinstance(value, dict)
         lines += [indent + name, *_lines(value, indent + "    ")] if nested else [f"{indent + name:<42}: {value}"]
     return lines
 
 
 def report(cards: list[mig.Card], version: str) -> str:
-    """Return those parts of the report that tell of health."""
-    heading = {"Driver Version": version, "Attached GPUs": len(cards)}
+    """Return those parts of the report that tell of health, CUDA and MIG."""
+    heading = {"Driver Version": version, "CUDA Version": CUDA[version[:3]], "Attached GPUs": len(cards)}
     sections = {f"GPU 0000{card['slot'].upper()}": _report(card, int(version.partition(".")[0])) for card in cards}
     return "\n".join(["", "==============NVSMI LOG==============", "", *_lines({**heading, **sections}, "")])
 

@@ -49,6 +49,9 @@ def test_a_bare_host_is_split_and_serves(fleet):
     first = {"gpu_mig_layout": "4x1g.5gb, 3g.20gb", "gpu_metrics": True, "gpu_driver_version": "570.211.01"}
     fleet.succeeds(playbook="mig", **first).says("MIG 1g.5gb, held to 4864 MiB")
     assert offers("gpu2") == {SMALL: 4, HALF: 1}
+    assert {f"{SMALL}.count": "4", f"{HALF}.memory": "19968"}.items() <= get("node", "gpu2")["metadata"][
+        "labels"
+    ].items()
     example_runs("mig", "gpu2", "MIG-")
     assert "DCGM_FI_DEV" in scraped()
     fleet.changes_nothing(HOSTS, **first)

@@ -29,6 +29,7 @@ ON_NODES = {
     marks.MANAGED: {"labels": ["a"], "taints": [], "found": {"labels": {"a": "b"}, "taints": [marks.UNPROVEN]}},
     marks.EXTENDERS: {"entries": {"a": "b"}},
     marks.CARDS: {"counts": {"NVIDIA": 1}},
+    marks.FEATURES: {"labels": ["nvidia.com/gpu.count"]},
     marks.HEALTH: {"findings": ["host Xid79"], "repairs": [{"time": "2026-01-01", "remedy": "reset", "cards": [""]}]},
 }
 ODD = [None, True, 0, -1, 2, 1.5, "", "x", [], [None], [[]], {}, {"a": None}, [{}]]

@@ -155,6 +155,8 @@ def smi(machine: Machine, version: str, timeout: int) -> Facts:
     if version[:3] >= "450":  # one field that it does not know fails the whole query
         fields.append("mig.mode.current")
     fields += ["compute_mode", "pstate", "temperature.gpu"]  # a card that needs a reset says so in the last two
+    if version[:3] >= "510":
+        fields.append("compute_cap")
     query = ["--query-gpu=" + ",".join(fields), "--format=csv,noheader,nounits"]
     result = nvidia_smi(machine, query, timeout)
     if result.rc in (_NOT_RUNNABLE, NOT_FOUND) and root(machine):  # which says nothing of the driver
@@ -179,6 +181,7 @@ def _gpu(row: Facts) -> Facts:
         "has_mig": row.get("mig.mode.current") in ("Enabled", "Disabled"),
         "virtual": bool(_VIRTUAL.search(row["name"])),
         "compute_mode": row.get("compute_mode", ""),
+        "capability": row.get("compute_cap", ""),
         "needs_reset": any("requires reset" in cell for cell in row.values()),
     }
 

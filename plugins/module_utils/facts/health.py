@@ -9,6 +9,18 @@ from typing import List, Optional
 from ..machine import Facts, Machine
 from . import gpu, kernel_log
 
+_PRODUCT_NAME = "/sys/class/dmi/id/product_name"
+_HEADING = re.compile(r"^GPU [0-9A-F]*([0-9A-F]{4}:[0-9A-F]{2}:[0-9A-F]{2}\.\d)[ \t]*$", re.M)
+# By the names that GPU Feature Discovery gives them.
+_OF_MIG_DEVICE = {
+    "memory": r"FB Memory Usage\s+Total",
+    "multiprocessors": "Multiprocessor count",
+    "engines.copy": "Copy Engine count",
+    "engines.decoder": "Decoder count",
+    "engines.encoder": "Encoder count",
+    "engines.jpeg": "JPG count",
+    "engines.ofa": "OFA count",
+}
 _SLOWDOWNS = ("HW Slowdown", "HW Thermal Slowdown", "HW Power Brake Slowdown", "SW Thermal Slowdown")
 
 
@@ -22,6 +34,7 @@ def read(machine: Machine, driver: Facts, timeout: int) -> Facts:
     found["cards"] = cards(report.out + report.err)
     if not found["cards"]:
         return dict(found, unread=report.tail(1) or "nvidia-smi -q exited with {}".format(report.rc))
+    found["features"] = dict(features(report.out), machine=machine.read(_PRODUCT_NAME).strip())
     if len(found["cards"]) > 1:
         active = active_links(gpu.nvidia_smi(machine, ["nvlink", "-s"], timeout).out)
         for card in found["cards"].values():
@@ -92,12 +105,27 @@ def _card(entries: Facts) -> Facts:
 
 def cards(report: str) -> Facts:
     """Read the output of `nvidia-smi -q`, and return the cards by their addresses as sysfs has them."""
-    parts = re.split(r"^GPU [0-9A-F]*([0-9A-F]{4}:[0-9A-F]{2}:[0-9A-F]{2}\.\d)[ \t]*$", report, flags=re.M)
+    parts = _HEADING.split(report)
     corrupt = re.findall(r"inforom is corrupted at gpu \w*(\w{4}:\w+:\w+\.\d)", report.lower())
     return {
         address.lower(): dict(_card(_entries(section)), inforom_corrupt=address.lower() in corrupt)
         for address, section in zip(parts[1::2], parts[2::2])
     }
+
+
+def _mig_device(text: str) -> Facts:
+    found = {name: re.search(heading + r"\s*: (\d+)", text) for name, heading in _OF_MIG_DEVICE.items()}
+    return {name: each.group(1) for name, each in found.items() if each}
+
+
+def features(report: str) -> Facts:
+    """Read what the same report tells of the driver's CUDA, and of each card's MIG devices in their order."""
+    cuda, parts = re.search(r"^CUDA (?:UMD )?Version\s*: (\d+\.\d+)", report, re.M), _HEADING.split(report)
+    devices = {
+        address.lower(): list(map(_mig_device, re.findall(r"^    MIG Device\s*\n((?: {5}.*\n)*)", section, re.M)))
+        for address, section in zip(parts[1::2], parts[2::2])
+    }
+    return {"cuda": cuda.group(1) if cuda else "", "mig_devices": {key: each for key, each in devices.items() if each}}
 
 
 def active_links(status: str) -> Facts:

@@ -282,6 +282,7 @@ class NodeClass:
     layout: Layout | None = None
     default_runtime: str = "nvidia"
     proof: Proof = Proof()
+    sharing_strategy: str = "none"  # as GPU Feature Discovery names it. With another, a card has gpu_replicas
     shares_vary: bool = False  # one of the resource can be as much as a whole card
     pods_need_plugin: bool = False  # running pods suffer when the plugin's pods are replaced
     suits_runtime_class: bool = False  # its pods may name the runtime, so that nvidia need not be the default

@@ -74,6 +74,7 @@ CLASS = NodeClass(
         paths=(f"{nvidia_plugin.MPS_ROOT}/shm", nvidia_plugin.MPS_ROOT),
         card_commands=(("nvidia-smi", "--compute-mode=DEFAULT"),),
     ),
+    sharing_strategy="mps",
     pods_need_plugin=True,
     suits_runtime_class=True,
     skips_dgx_display=True,

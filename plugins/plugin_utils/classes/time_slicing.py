@@ -10,6 +10,7 @@ CLASS = NodeClass(
     registers=(nvidia_plugin.SHARED,),
     plugin=lambda context: nvidia_plugin.plugin(context, "time_slicing", "timeSlicing"),
     in_force=nvidia_plugin.replicas_in_force,
+    sharing_strategy="time-slicing",
     suits_runtime_class=True,
     skips_dgx_display=True,
     shares_contexts=True,

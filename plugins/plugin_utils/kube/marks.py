@@ -26,6 +26,8 @@ PROOF_LABEL = "gpufleet/proof"  # on a proof's pods
 EXTENDERS = "gpufleet/extenders"
 # How many cards of each maker the node was last seen to serve with.
 CARDS = "gpufleet/cards"
+# Which of the labels that describe the node's cards are ours to change.
+FEATURES = "gpufleet/features"
 # Present once the node has been isolated and seen to be so. A policy for the whole cluster says nothing of older pods.
 ISOLATED = "gpufleet/isolated"
 # What the node is in quarantine for, its recent repairs, and a burn-in that it has failed.
@@ -39,6 +41,7 @@ _SHAPES: dict[str, Data] = {
     MANAGED: {"labels": [str], "taints": [str], "found?": _FOUND},
     EXTENDERS: {"entries": {str: str}},
     CARDS: {"counts": {str: int}},
+    FEATURES: {"labels": [str]},
     HEALTH: {
         "findings": [str],
         "repairs": [{"time": str, "remedy": str, "cards": [str]}],
@@ -50,6 +53,7 @@ _EMPTY: dict[str, Data] = {
     MANAGED: {"labels": [], "taints": []},
     EXTENDERS: {"entries": {}},
     CARDS: {"counts": {}},
+    FEATURES: {"labels": []},
     HEALTH: {"findings": [], "repairs": []},
 }
 # kubelet and kubeadm set these, and Kubernetes' own controllers go by them.
@@ -69,11 +73,15 @@ def check_pair(key: str, value: str) -> None:
         )
     if key.startswith("gpufleet/"):
         raise FleetError(f"has the key {key}, but keys under gpufleet/ belong to this collection.", "Use another key.")
-    if value and not re.fullmatch(_NAME, value, re.ASCII):
+    if not is_label_value(value):
         raise FleetError(
             f"gives {key} the value {value!r}, which Kubernetes does not accept.",
             "Use at most 63 letters, digits, dots, dashes and underscores.",
         )
+
+
+def is_label_value(text: str) -> bool:
+    return not text or bool(re.fullmatch(_NAME, text, re.ASCII))
 
 
 def check_label(key: str, value: str) -> None:
@@ -296,14 +304,20 @@ def park_patch(node: Data) -> Data:
     return label_patch(node, CLASS_LABEL, None)
 
 
+def kept_by_discovery(node: Data) -> list[str]:
+    """Name the labels that Node Feature Discovery looks after, among which are those of NVIDIA's own discovery."""
+    return str(dig(node, "metadata", "annotations", "nfd.node.kubernetes.io/feature-labels", default="")).split(",")
+
+
 def unmark_patch(node: Data) -> Data:
     """Give the node the labels and taints that it had before us."""
     if not _is_marked(node):
         return {}
     found = record(node, MANAGED).get("found", {"labels": {}, "taints": []})
     patch = class_patch(node, found["labels"], found["taints"])
-    patch.setdefault("metadata", {})["annotations"] = {MANAGED: None, CARDS: None, ISOLATED: None}
-    return patch
+    features = [key for key in record(node, FEATURES)["labels"] if key not in kept_by_discovery(node)]
+    labels = {**dict.fromkeys(features), **dig(patch, "metadata", "labels", default={})}
+    return {**patch, "metadata": {"labels": labels, "annotations": dict.fromkeys([MANAGED, CARDS, ISOLATED, FEATURES])}}
 
 
 def fingerprint(node: Data | None) -> str:

@@ -49,8 +49,10 @@ class _ListedGpu(TypedDict):
 
 
 class Gpu(_ListedGpu, total=False):
-    """A card as nvidia-smi lists it. These keys are there where some card is in MIG mode."""
+    """A card as nvidia-smi lists it."""
 
+    capability: str  # from driver 510 on
+    # These are there where some card is in MIG mode.
     instances: list[str]
     devices: list[str]
     unread: str  # why the instances are not known
@@ -175,11 +177,23 @@ class LoggedError(TypedDict):
     stale: bool  # the device has been reset since, or the driver loaded anew
 
 
-class Health(TypedDict):
+class Features(TypedDict):
+    """What a node's labels tell of it, beyond the list of its cards."""
+
+    cuda: str  # the driver's
+    machine: str
+    mig_devices: dict[str, list[dict[str, str]]]  # by the card's address
+
+
+class _Health(TypedDict):
     cards: dict[str, CardHealth]  # by address
     unread: str
     events: list[LoggedError]
     log_unread: str
+
+
+class Health(_Health, total=False):
+    features: Features  # from the same report, if that could be read
 
 
 class OperatingSystem(TypedDict):

@@ -320,7 +320,7 @@ class NodePlan(NodeData):
     steps: list[NodeStep]
 
 
-VerifyStep = Literal["wait", "burn_in", "prove", "count"]
+VerifyStep = Literal["wait", "burn_in", "prove", "count", "describe"]
 
 
 class VerifyData(RoleData, total=False):
@@ -329,6 +329,7 @@ class VerifyData(RoleData, total=False):
     daemon_sets: list[str]
     runtime_class: str | None
     cards: dict[str, int]  # by maker
+    withheld: list[str]  # of the labels that describe them
     burn_in: int  # seconds
 
 

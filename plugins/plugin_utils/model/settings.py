@@ -54,6 +54,7 @@ SettingName = Literal[
     "gpu_epel_archive_mirror",
     "gpu_epel_mirror",
     "gpu_expected_cards",
+    "gpu_feature_labels",
     "gpu_gpushare_extender_image",
     "gpu_gpushare_inspect",
     "gpu_gpushare_inspect_checksum",
@@ -111,6 +112,7 @@ SettingName = Literal[
     "gpu_node_labels",
     "gpu_node_taints",
     "gpu_only_as_planned",
+    "gpu_present_labels",
     "gpu_proof_image",
     "gpu_proof_timeout",
     "gpu_remove_classes",
@@ -200,6 +202,7 @@ class Settings(TypedDict, total=False):
     gpu_epel_archive_mirror: str
     gpu_epel_mirror: str
     gpu_expected_cards: int | None
+    gpu_feature_labels: bool
     gpu_gpushare_extender_image: str
     gpu_gpushare_inspect: bool
     gpu_gpushare_inspect_checksum: str | None
@@ -257,6 +260,7 @@ class Settings(TypedDict, total=False):
     gpu_node_labels: Data
     gpu_node_taints: list[Data]
     gpu_only_as_planned: bool
+    gpu_present_labels: bool
     gpu_proof_image: str
     gpu_proof_timeout: int
     gpu_remove_classes: list[str]

@@ -8,6 +8,12 @@ argument_specs:
         description: Your own labels for a GPU node, with any number in quotes. One that you take out of here is taken off the node.
         type: dict
         default: {}
+      gpu_present_labels:
+        description: >-
+          Whether an NVIDIA node gets C(nvidia.com/gpu.present) and C(feature.node.kubernetes.io/pci-10de.present). They
+          draw NVIDIA's stock DaemonSets and the GPU Operator onto it, where those are installed.
+        type: bool
+        default: false
       gpu_node_taints:
         description: >-
           Your own taints for a GPU node, each as C(key=value:Effect) or C(key:Effect). One that you take out of here

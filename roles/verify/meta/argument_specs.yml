@@ -6,6 +6,10 @@ argument_specs:
       Waits for the expected resources, has a pod compute on a GPU and sees that one which asks for none gets none, and
       only then lets workloads on.
     options:
+      gpu_feature_labels:
+        description: Whether an NVIDIA node gets the labels of GPU Feature Discovery, such as C(nvidia.com/gpu.product).
+        type: bool
+        default: true
       gpu_proof_image:
         description: The image in which the proof runs CUDA. It needs glibc, C(sh), and C(python3) with ctypes.
         type: str

@@ -1,5 +1,5 @@
 ---
-# Carries out: wait, burn_in, prove, count
+# Carries out: wait, burn_in, prove, count, describe
 - name: Wait for the node, prove it, and let workloads on
   gpufleet.k8s.internal_prove_node:
     node: "{{ __gpu_plan.node }}"

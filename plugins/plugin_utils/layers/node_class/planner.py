@@ -6,10 +6,14 @@ from ...model.layer import Disturbs
 from ...model.roles import NodeLayer
 from ...model.values import Data, dig
 from ..common.host import Host
+from . import features
 
 
 def labels_of(host: Host, node_class: NodeClass, wanted: Plugin) -> dict[str, str]:
-    return {**host.settings["gpu_node_labels"], **node_class.labels, **wanted.labels}
+    present = (
+        features.PRESENT if host.settings["gpu_present_labels"] and node_class.maker.needs("nvidia_driver") else {}
+    )
+    return {**present, **host.settings["gpu_node_labels"], **node_class.labels, **wanted.labels}
 
 
 def plan(host: Host, layer: NodeLayer, node_class: NodeClass, wanted: Plugin, node: Data | None, parked: bool) -> None:

@@ -1,6 +1,7 @@
 """Waits for a node to serve, proves it where the plan says so, and only then lets workloads on."""
 
 import time
+from functools import partial
 from typing import TypedDict
 
 from ansible.utils.display import Display
@@ -18,6 +19,7 @@ from ...model.values import dig
 from ..common.host import Host
 from ..common.session import Session
 from ..device_plugin import node_context
+from ..node_class import features
 from . import burn_in, confirm, health
 
 
@@ -40,7 +42,7 @@ def prove_node(
     settings, host, node = session.settings, None, api.get(f"/api/v1/nodes/{name}")
     node_class = classes.named(settings["gpu_class"])
     resources, cards, proving = plan.get("resources", {}), plan.get("cards", {}), "prove" in plan["steps"]
-    if node_class and (proving or not plan["measured"]):
+    if node_class and (proving or not plan["measured"] or "describe" in plan["steps"]):
         host = session.host_now(cuda=True)
         health.require(host, node, node_class)
         resources, cards = confirm.resources(host), {host.maker.name: len(host.class_cards)}
@@ -71,6 +73,10 @@ def prove_node(
         result["evidence"] = "; ".join(found) or "the node is Ready"
         Display().display(f"{name}: {result['evidence']}")
     noted = bool(cards) and patch_node(api, name, lambda node: marks.cards_patch(node, cards))
+    if host:
+        noted |= patch_node(
+            api, name, partial(features.patch, wanted=features.of_host(host), left_out=plan["withheld"])
+        )
     isolated = bool(settings["gpu_toolkit_isolation"])
     if node_class and node_class.isolated_by_policy and (proving or not isolated):
         noted |= patch_node(api, name, lambda node: marks.isolated_patch(node, isolated))

@@ -12,6 +12,7 @@ from ...model.values import Data, dig
 from ..common.host import Host
 from ..container_runtime import choice as runtime_choice
 from ..device_plugin import node_context
+from ..node_class import features
 
 
 def _was_left_out(node: Data | None) -> bool:
@@ -71,6 +72,7 @@ def plan(
             "daemon_sets": wanted.daemon_sets,
             "runtime_class": _runtime_class(host, node_class),
             "cards": {maker: count},
+            "withheld": features.withheld(host, snapshot.daemon_sets if snapshot else ()),
         },
     )
     amounts = ", ".join(f"{name}: {count}" if measured else name for name, count in resources.items())
@@ -88,6 +90,10 @@ def plan(
     lacking = lacking or scheduling.fault(node_class, snapshot.fetch)
     if changing or lacking:
         layer.add("wait", f"wait for {amounts}" + ("" if changing else f"; now {lacking}"))
+    if marks.readable(node, marks.FEATURES) and marks.readable(node, marks.MANAGED):  # else the node is refused
+        patch = features.patch(node, features.of_host(host), layer.data["withheld"])
+        if patch:
+            layer.add("describe", "update the labels that describe the node's cards")
     if count != known:
         layer.add("count", f"remember that the node has {count} card(s)" + (f", not {known}" if known else ""))
 
