@@ -74,7 +74,7 @@ def plans(job, files=None, annotations=None, names=("gpu1", "gpu2"), **spec):
 
 @pytest.mark.parametrize("name", [*ON_HOSTS, *ON_NODES])
 def test_any_damage_is_named_with_its_host_and_spares_the_others(name):
-    assert (ON_HOSTS.keys(), len(ON_NODES)) == (store.SHAPES.keys(), 5)
+    assert (ON_HOSTS.keys(), len(ON_NODES)) == (store.SHAPES.keys(), 6)
     chance, refused = random.Random(name), 0
     for __ in range(150):
         found, job = {name: damaged({**ON_HOSTS, **ON_NODES}[name], chance)}, chance.choice(list(JOBS))
