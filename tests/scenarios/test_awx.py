@@ -61,6 +61,14 @@ def test_the_workflow_builds_a_cluster_once_its_plan_is_approved(awx):
     assert states(jobs["status"]) == {"cp1": "ok", "gpu1": "ok"}
 
 
+def test_the_templates_of_a_clusters_later_life(awx, fleet):
+    succeeded(awx.template("renew_certificates"))
+    succeeded(awx.template("kubeconfig", gpu_kubeconfig_out=str(fleet.folder / "kubeconfig")))
+    assert "client-key-data" in (fleet.folder / "kubeconfig").read_text()
+    job = succeeded(awx.template("upgrade_cluster", gpu_kubeadm_version=layout.KUBERNETES))
+    assert not any(job.artifacts["gpufleet_plan"]["steps"].values())
+
+
 def test_it_applies_nothing_that_came_after_the_plan(awx):
     jobs = awx.workflow(WORKFLOW, lambda _: "unlabeled" in kubectl("label", "node", "gpu1", "classify-"))
     assert (list(jobs), jobs["apply"].code != 0) == (["plan", "apply"], True)

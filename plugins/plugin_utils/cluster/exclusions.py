@@ -37,9 +37,14 @@ def keep_off(api: Api, name: str, paths: list[str], label: str) -> None:
     """Label the node, and return once the pods of these DaemonSets have left it."""
     uids = set()
     with objects.lease(api):
-        patch_node(api, name, lambda node: marks.label_patch(node, label, "true"))
+        patch_node(
+            api, name, lambda node: marks.label_patch(node, label, dig(node, "metadata", "labels", label) or "true")
+        )
         for daemon_set in filter(None, map(api.get, paths)):
             uids.add(daemon_set["metadata"]["uid"])
+            if label == marks.TAKEN_LABEL and marks.obeys_operators_switch(daemon_set):
+                patch_node(api, name, lambda node: marks.operators_plugin_patch(node, runs=False))
+                continue
             terms = _terms(daemon_set) or [{}]
             if not all(without_label(label) in term.get("matchExpressions", []) for term in terms):
                 terms = [
@@ -60,6 +65,8 @@ def let_back(api: Api, name: str, label: str) -> bool:
             for daemon_set in list(api.items("/apis/apps/v1/daemonsets")):
                 if dig(daemon_set, "metadata", "annotations", label):
                     _restore(api, daemon_set, label)
+        if label == marks.TAKEN_LABEL:
+            patch_node(api, name, lambda node: marks.operators_plugin_patch(node, runs=True))
         return patch_node(api, name, lambda node: marks.label_patch(node, label, None))
 
 

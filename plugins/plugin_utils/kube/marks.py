@@ -21,6 +21,8 @@ OUT = "gpufleet/out"
 # Labels that keep other people's DaemonSets off a node: a plugin for good, and users of the cards for a while.
 TAKEN_LABEL = "gpufleet/taken-over"
 PARKED_LABEL = "gpufleet/parked"
+# The GPU Operator runs its plugin where this is true. Where it is we who made it false, TAKEN_LABEL says so.
+OPERATORS_SWITCH, FROM_OPERATOR = "nvidia.com/gpu.deploy.device-plugin", "gpu-operator"
 PROOF_LABEL = "gpufleet/proof"  # on a proof's pods
 # On a control plane: the extenders that its scheduler was last seen to run with.
 EXTENDERS = "gpufleet/extenders"
@@ -328,6 +330,18 @@ def fingerprint(node: Data | None) -> str:
 
 def is_our_plugin(pod: Data) -> bool:
     return dig(pod, "metadata", "labels", PLUGIN_LABEL) is not None
+
+
+def obeys_operators_switch(daemon_set: Data) -> bool:
+    return bool(dig(daemon_set, "spec", "template", "spec", "nodeSelector", OPERATORS_SWITCH) == "true")
+
+
+def operators_plugin_patch(node: Data, runs: bool) -> Data:
+    """The Operator leaves a value that is there as it is."""
+    if not runs:
+        return {"metadata": {"labels": {OPERATORS_SWITCH: "false", TAKEN_LABEL: FROM_OPERATOR}}}
+    was_us = dig(node, "metadata", "labels", TAKEN_LABEL) == FROM_OPERATOR
+    return label_patch(node, OPERATORS_SWITCH, "true") if was_us else {}
 
 
 def restart_is_due(config_map: Data | None) -> bool:

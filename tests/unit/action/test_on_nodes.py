@@ -62,6 +62,16 @@ def test_a_foreign_plugin_is_kept_off_until_the_node_is_deleted(api, on_node):
     assert NODE not in api.objects and marks.TAKEN_LABEL not in str(api.objects[path]["spec"])
 
 
+def test_the_gpu_operators_plugin_is_switched_off_by_its_label_and_on_again(api, on_node):
+    path, selector = DAEMON_SET.replace("gpufleet-exclusive", "theirs"), {marks.OPERATORS_SWITCH: "true"}
+    theirs = changed(daemon_set(), {"metadata__uid": "theirs", "spec__template__spec__nodeSelector": selector})
+    before = api.store(path, theirs)
+    on_node("take_over", daemon_sets=[path])
+    assert (labels(api)[marks.OPERATORS_SWITCH], api.objects[path]) == ("false", before)
+    on_node("restore_labels")
+    assert labels(api) == selector
+
+
 def test_the_node_of_a_dead_machine_is_closed_and_loses_its_pods(api, on_node):
     api.store(f"{NODE}/status", node())
     api.add_pod(workload())

@@ -80,9 +80,19 @@ def test_takeover_drains_only_if_the_node_will_offer_something_else(name, drains
     assert result["node_class"]["foreign"] == ["/apis/apps/v1/namespaces/gpu/daemonsets/old"]
 
 
-def test_an_operators_plugin_is_not_taken_over():
+def test_another_operators_plugin_is_not_taken_over():
     where = foreign(ownerReferences=[{"kind": "ClusterPolicy", "name": "default"}])
-    assert_refused(plan(sharing("exclusive", {"gpu_takeover": True}), where), "gpu.deploy.device-plugin=false")
+    assert_refused(plan(sharing("exclusive", {"gpu_takeover": True}), where), "Have its operator keep it off")
+
+
+@pytest.mark.parametrize("resumed", [False, True])
+def test_the_gpu_operators_plugin_is_taken_over_by_its_own_label(resumed):
+    where = foreign(ownerReferences=[{"kind": "ClusterPolicy", "name": "default"}])
+    where.snapshot.daemon_sets[0]["spec"]["template"]["spec"]["nodeSelector"] = {marks.OPERATORS_SWITCH: "true"}
+    cut_off = marks.operators_plugin_patch({}, runs=False)["metadata"]["labels"]
+    where.snapshot.nodes["gpu1"]["metadata"]["labels"] = cut_off if resumed else {marks.OPERATORS_SWITCH: "true"}
+    result = plan(sharing("exclusive", {"gpu_takeover": not resumed}), where)
+    assert (result["refusals"], result["service"]["drain"], len(result["node_class"]["foreign"])) == ([], False, 1)
 
 
 @pytest.mark.parametrize("consent", [False, True])

@@ -40,8 +40,8 @@ def plan(draft: Draft, node_class: NodeClass, context: NodeContext, wanted: Plug
     labels = {"kubernetes.io/os": "linux", **context.labels, **labels_of(draft.host, node_class, wanted)}
     # Until the node has its class, a run may have been cut off while the other plugin was still stopping.
     resumed = marks.TAKEN_LABEL in labels and not marks.class_of(draft.node)
-    if resumed:
-        del labels[marks.TAKEN_LABEL]
+    if resumed and labels.pop(marks.TAKEN_LABEL) == marks.FROM_OPERATOR:
+        labels[marks.OPERATORS_SWITCH] = "true"
     layer = draft.node_class
     for daemon_set in draft.snapshot.daemon_sets if draft.snapshot else []:
         pod = daemon_set["spec"]["template"]["spec"]
@@ -67,12 +67,9 @@ def _take(layer: NodeLayer, daemon_set: Data, allowed: bool, disturbs: Disturbs)
     operators = [f"{owner['kind']} {owner['name']}" for owner in metadata.get("ownerReferences", [])]
     owners = ", ".join([f"Helm release {release}"] * bool(release) + operators) or "applied by hand"
     found = f"The DaemonSet {name} ({owners}) runs another GPU plugin on this node, and two would fight over its cards."
-    if operators:
-        layer.refuse(
-            found,
-            "Have its operator keep it off the node. For the GPU Operator, label the node "
-            "nvidia.com/gpu.deploy.device-plugin=false.",
-        )
+    by_label = marks.obeys_operators_switch(daemon_set)
+    if operators and not by_label:
+        layer.refuse(found, "Have its operator keep it off the node, since that would undo a change of ours.")
     elif not allowed:
         layer.refuse(found, "Run site.yml with gpu_takeover=true to have it kept off this node, or remove it.")
     else:
@@ -84,7 +81,9 @@ def _take(layer: NodeLayer, daemon_set: Data, allowed: bool, disturbs: Disturbs)
             data={"foreign": paths},
         )
         layer.notes.append(
-            f"{name} gets the update strategy OnDelete and the node affinity "
+            f"The node gets the label {marks.OPERATORS_SWITCH}=false. The Operator's other pods stay on it."
+            if by_label
+            else f"{name} gets the update strategy OnDelete and the node affinity "
             f"{json.dumps(manifests.without_label(marks.TAKEN_LABEL))}. Add that to its "
             f"{'values' if release else 'manifest'}, or remove it once every node is taken over: applied anew, it "
             "could come back."
