@@ -1,5 +1,6 @@
 """Writes each action's documentation, which Ansible looks for in a module of the same name."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import yaml
@@ -18,7 +19,7 @@ EXAMPLES = r"""
 # It is internal. For its uses, search roles/ and playbooks/ for its name.
 """
 '''
-_KINDS: dict[Any, str] = {str: "str", int: "int", bool: "bool", list: "list"}
+_KINDS: dict[Any, str] = {str: "str", int: "int", bool: "bool", list: "list", Sequence: "list"}
 
 
 def _kind(annotation: Any) -> str:

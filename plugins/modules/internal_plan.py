@@ -43,7 +43,8 @@ options:
     default: ''
   tagged:
     description: The roles that the run's tags choose, if they leave any out.
-    type: dict
+    type: list
+    elements: str
     default: []
 """
 

@@ -56,8 +56,8 @@ def undisturbed():
     assert (running("train"), out_of_service("gpu1")) == (before, None)
 
 
-def assert_as_before(fleet, driver=FIRST, offered=WHOLE, **variables):
-    assert (out_of_service("gpu1"), loaded("gpu1"), offers("gpu1")) == (None, driver, offered)
+def assert_as_before(fleet, driver=FIRST, offered=None, **variables):
+    assert (out_of_service("gpu1"), loaded("gpu1"), offers("gpu1")) == (None, driver, offered or WHOLE)
     fleet.changes_nothing(["gpu1"], *NODE, **variables)
 
 

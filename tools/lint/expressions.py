@@ -1,7 +1,7 @@
 """Works out the type of a Jinja expression, and finds the keys and steps in it that its variables do not have."""
 
 from collections.abc import Callable
-from types import GenericAlias, UnionType
+from types import GenericAlias, NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
 from jinja2 import nodes
@@ -12,7 +12,7 @@ _DICT_METHODS = ("keys", "values", "items")
 
 
 def without_none(kind: Any) -> Any:
-    members = [each for each in get_args(kind) if each is not type(None)]
+    members = [each for each in get_args(kind) if each is not NoneType]
     return members[0] if get_origin(kind) in (Union, UnionType) and len(members) == 1 else kind
 
 

@@ -4,12 +4,15 @@ Ansible's own apt and dnf modules need Python bindings that exist only for the s
 EL 8 and Ubuntu 18.04 is one that a current ansible-core can't use. So the package managers' programs are run.
 """
 
+import contextlib
 import tempfile
-from typing import List
+from typing import Iterator, List
 
 from .. import downloads, store
 from ..machine import Facts, HostError, Machine
 from . import apt, files, rpm
+
+_UNIT_SECONDS = 300
 
 
 def _with_keys(repositories: List[Facts]) -> List[Facts]:
@@ -42,9 +45,23 @@ def stage(machine: Machine, query: Facts) -> List[str]:
         return apt.stage(machine, scratch, _with_every_key(query))
 
 
+@contextlib.contextmanager
+def _replacing_runtime(machine: Machine, unit: str, config: str) -> Iterator[None]:
+    """A container that kubelet starts while its runtime restarts can hang for good, and its pod with it."""
+    machine.must(["systemctl", "stop", "kubelet.service"], _UNIT_SECONDS)
+    try:
+        with files.unchanged(machine, [config]):
+            yield
+        machine.must(["systemctl", "daemon-reload"], _UNIT_SECONDS)
+        machine.must(["systemctl", "restart", unit], _UNIT_SECONDS)
+    finally:
+        machine.must(["systemctl", "start", "kubelet.service"], _UNIT_SECONDS)
+
+
 def apply(machine: Machine, work: Facts) -> None:
     work = _with_every_key(work)
     if work["new"]:
         store.record_packages(machine, work["new"])
-    with files.kept(machine, work["keep_files"]), files.unchanged(machine, work.get("same_files", [])):
+    runtime = _replacing_runtime(machine, **work["runtime"]) if "runtime" in work else contextlib.ExitStack()
+    with files.kept(machine, work["keep_files"]), runtime:
         (apt.apply if work["manager"] == "apt" else rpm.apply)(machine, work)

@@ -51,7 +51,7 @@ class PackageWork(_PackageWork, total=False):
 
     for_rollback: bool
     replaces: list[str]  # those that may go, in the same transaction, because they conflict
-    same_files: list[str]  # that a package must not change. One that is missing is left empty
+    runtime: dict[Literal["unit", "config"], str]  # that they replace: it keeps its config, and is restarted
 
 
 class PackageSetup(TypedDict):

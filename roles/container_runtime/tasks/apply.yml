@@ -18,12 +18,12 @@
     __gpu_files: "{{ __gpu_plan.container_runtime.files }}"
   when: __gpu_plan.container_runtime.files is defined
 
-- name: Restart it, for its proxy or its new version
+- name: Restart it with the proxy
   ansible.builtin.systemd_service:
     name: "{{ __gpu_plan.container_runtime.unit }}"
     daemon_reload: true
     state: restarted
-  when: __gpu_plan.container_runtime.steps | intersect(['proxy', 'upgrade']) | length > 0
+  when: "'proxy' in __gpu_plan.container_runtime.steps"
 
 - name: Merge into its config, have it load that, and roll back if it suffers
   gpufleet.k8s.internal_configure_runtime:

@@ -16,16 +16,16 @@ function load_video {
 }
 # menuentry 'commented out' { linux /boot/vmlinuz-6.1.1 }
 menuentry 'Linux' --class os $menuentry_id_option 'simple' {
-	if [ x$grub_platform = xxen ]; then insmod xzio; fi
-	echo 'Loading { Linux ...'
-	linux	/boot/vmlinuz-6.1.9 root=UUID=${uuid} ro
+\tif [ x$grub_platform = xxen ]; then insmod xzio; fi
+\techo 'Loading { Linux ...'
+\tlinux\t/boot/vmlinuz-6.1.9 root=UUID=${uuid} ro
 }
 submenu 'Advanced options' $menuentry_id_option 'advanced' {
-	menuentry 'Linux 6.1.10' $menuentry_id_option 'ten' { linux /vmlinuz-6.1.10 ; }
-	menuentry 'Linux 6.1.10 (recovery)' { linux /vmlinuz-6.1.10 single ; }
-	menuentry "Linux 6.1.1" $menuentry_id_option 'one' {
-		linuxefi /vmlinuz-6.1.1
-	}
+\tmenuentry 'Linux 6.1.10' $menuentry_id_option 'ten' { linux /vmlinuz-6.1.10 ; }
+\tmenuentry 'Linux 6.1.10 (recovery)' { linux /vmlinuz-6.1.10 single ; }
+\tmenuentry "Linux 6.1.1" $menuentry_id_option 'one' {
+\t\tlinuxefi /vmlinuz-6.1.1
+\t}
 }
 """
 

@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.gpufleet.k8s.plugins.module_utils import etcd, upgrade
 from ansible_collections.gpufleet.k8s.plugins.module_utils.facts import upgrade as facts
 from ansible_collections.gpufleet.k8s.plugins.module_utils.machine import HostError
-from ansible_collections.gpufleet.k8s.plugins.module_utils.packages import files
+from ansible_collections.gpufleet.k8s.plugins.module_utils.packages import apt, manager
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.facts import StaticPods
 
 from tests.unit.hosts import typed
@@ -112,10 +112,14 @@ def test_the_flag_that_a_later_kubelet_rejects_is_dropped_from_kubeadms_file_and
 
 
 @pytest.mark.parametrize("before", ["version = 2\n", None])
-def test_a_new_containerd_does_not_bring_its_config_which_has_cri_off(host, before):
+def test_a_new_containerd_does_not_bring_its_config_which_has_cri_off(host, monkeypatch, before):
     config = "/etc/containerd/config.toml"
     if before:
         host.write(config, before)
-    with files.unchanged(host.machine, [config]):
-        host.write(config, 'disabled_plugins = ["cri"]')
+    host.program("systemctl")
+    monkeypatch.setattr(apt, "apply", lambda machine, work: host.write(config, 'disabled_plugins = ["cri"]'))
+    work = {"manager": "apt", "repositories": [], "new": [], "keep_files": []}
+    manager.apply(host.machine, {**work, "runtime": {"unit": "containerd", "config": config}})
+    verbs = ["stop kubelet.service", "daemon-reload", "restart containerd", "start kubelet.service"]
+    assert host.calls() == [f"systemctl {each}" for each in verbs]
     assert host.path(config).read_text() == (before or "")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import cast
 
 from ....module_utils import store
 from ... import classes
@@ -28,9 +29,8 @@ class Host:
     worker: bool = True
     local: bool = False  # it is the controller
     outside: bool = False  # --limit leaves it out, and only its scheduler may change
-    taken: Settings = field(
-        default_factory=lambda: Settings()
-    )  # the settings that come from the cluster or the playbook
+    # The settings that come from the cluster or the playbook.
+    taken: Settings = field(default_factory=lambda: cast(Settings, {}))
     inventory_class: str | None = None  # where switch_class.yml gives it another
 
     def taking(self, values: Settings) -> "Host":

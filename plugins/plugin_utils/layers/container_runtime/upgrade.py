@@ -9,6 +9,7 @@ from ..common.host import Host
 from . import choice, containerd, releases
 from .wanted import Wanted
 
+_UNIT = "containerd.service"
 _PACKAGED = ("/usr/bin/containerd", "/bin/containerd")
 _DISTRIBUTIONS = ["containerd", "runc"]  # which Docker's package has in one
 
@@ -45,10 +46,10 @@ def plan(host: Host, layer: RuntimeLayer, node: Data, kubernetes: str) -> None:
     containerd.merge(files, facts["config"], Wanted(enable_cri=True), major, (major, 99))
     wanted = {f"containerd.io={major}.*": "Check gpu_docker_mirror."}
     work = packages.work(host, layer, wanted, [repositories.docker(host)])
-    work.update({"replaces": _DISTRIBUTIONS, "same_files": [facts["config"]]})
+    work.update({"replaces": _DISTRIBUTIONS, "runtime": {"unit": _UNIT, "config": facts["config"]}})
     layer.add(
         "upgrade",
         f"replace containerd {present} with {major} from Docker's repository, and restart it",
         Disturbs.PODS,
-        data={"packages": work, "unit": "containerd.service", "name": "containerd", "version": needed},
+        data={"packages": work, "unit": _UNIT, "name": "containerd", "version": needed},
     )

@@ -34,9 +34,9 @@ GPU 00000000:5E:00.0
 """
 
 
-def host(variables=None, device=T4, found=FOUND, facts=None, **listed):
+def host(variables=None, device=T4, found=None, facts=None, **listed):
     cards = {"cards": [card(device, "nvidia")], "driver__smi__gpus": [gpu(bus_id=f"0000{ADDRESS}", **listed)]}
-    return serving(variables=variables, **{**cards, "health__features": found, **(facts or {})})
+    return serving(variables=variables, **{**cards, "health__features": found or FOUND, **(facts or {})})
 
 
 def labels(*arguments, **keywords):
