@@ -27,7 +27,7 @@ def removal(
     state="Unknown",
     down=None,
     why="timed out",
-    config=SHARED,
+    config=None,
     planes=PLANES,
     facts=None,
     edit=list,
@@ -46,7 +46,10 @@ def removal(
         changed(each, failed) if each["metadata"]["name"] in dead else each
         for each in [*map(control_node, planes), node()]
     ]
-    where, named = cluster(*edit(items), cluster_config=config), variables.get("gpu_confirm", "").split(",")
+    where, named = (
+        cluster(*edit(items), cluster_config=SHARED if config is None else config),
+        variables.get("gpu_confirm", "").split(","),
+    )
     in_run = [host for host in hosts if host.name not in dead and (host.name in named or named == [""])]
     hostvars = {name: {"__gpu_seen": each} for name, each in seen.items()}
     groups = {"kube_control_plane": list(planes), "kube_node": ["gpu1"]}
