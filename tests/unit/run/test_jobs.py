@@ -95,6 +95,22 @@ def test_the_gpu_operators_plugin_is_taken_over_by_its_own_label(resumed):
     assert (result["refusals"], result["service"]["drain"], len(result["node_class"]["foreign"])) == ([], False, 1)
 
 
+@pytest.mark.parametrize("labels", [{}, {marks.OPERATORS_SWITCH: "paused-for-driver-upgrade"}])
+def test_a_node_that_the_gpu_operator_would_come_to_is_refused_until_it_is_told_to_stay_away(labels):
+    where = foreign()
+    where.snapshot.daemon_sets[0]["spec"]["template"]["spec"]["nodeSelector"] = {marks.OPERATORS_SWITCH: "true"}
+    where.snapshot.nodes["gpu1"]["metadata"]["labels"] = labels
+    assert_refused(plan(sharing("exclusive", {"gpu_takeover": True}), where), "would start its own plugin")
+    away = {"gpu_node_labels": {"nvidia.com/gpu.deploy.operands": "false"}}
+    assert plan(sharing("exclusive", away), where)["refusals"] == []
+
+
+def test_the_gpu_operators_mig_manager_is_refused_beside_our_layout():
+    where = fresh()
+    where.snapshot.nodes["gpu1"]["metadata"]["labels"] = {"nvidia.com/gpu.deploy.mig-manager": "true"}
+    assert_refused(plan(sharing("mig", {"gpu_mig_layout": "7x1g.5gb"}, device="20b0"), where), "would undo our layout")
+
+
 @pytest.mark.parametrize("consent", [False, True])
 def test_an_extender_entry_made_by_hand_is_taken_over_only_with_consent(consent):
     found = patched().secrets["config_files"]["scheduler"]

@@ -14,6 +14,7 @@ from ..common.host import Host
 
 Labels = dict[str, str]
 
+STEP = "update the labels that describe the node's cards"
 # Either draws NVIDIA's own DaemonSets onto the node.
 PRESENT = {"nvidia.com/gpu.present": "true", "feature.node.kubernetes.io/pci-10de.present": "true"}
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 
 from ... import classes
 from ...classes.base import NodeClass, NodeContext, Plugin
@@ -14,6 +15,8 @@ from ...model.values import Data, dig
 from ..common.draft import Draft
 from ..device_plugin import node_context
 from .planner import labels_of
+
+_OPERANDS = "nvidia.com/gpu.deploy.operands"  # where it is false, the GPU Operator runs nothing
 
 
 def is_gpu_plugin(pod: Data, maker: Maker = NVIDIA) -> bool:
@@ -43,6 +46,8 @@ def plan(draft: Draft, node_class: NodeClass, context: NodeContext, wanted: Plug
     if resumed and labels.pop(marks.TAKEN_LABEL) == marks.FROM_OPERATOR:
         labels[marks.OPERATORS_SWITCH] = "true"
     layer = draft.node_class
+    if draft.snapshot and node_class.maker is NVIDIA and labels.get(_OPERANDS) != "false":
+        _refuse_operators_reach(draft, node_class, labels, draft.snapshot.daemon_sets)
     for daemon_set in draft.snapshot.daemon_sets if draft.snapshot else []:
         pod = daemon_set["spec"]["template"]["spec"]
         if is_foreign_plugin(daemon_set, node_class.maker) and nodes.selects(pod, labels):
@@ -50,6 +55,19 @@ def plan(draft: Draft, node_class: NodeClass, context: NodeContext, wanted: Plug
             # Such a one's pods are in no resource's count.
             unseen = _holds_cards_otherwise(daemon_set["spec"]["template"], node_class.maker)
             _take(layer, daemon_set, allowed, Disturbs.PODS if unseen else _disturbs(draft, node_class, context))
+
+
+def _refuse_operators_reach(
+    draft: Draft, node_class: NodeClass, labels: dict[str, str], daemon_sets: Iterable[Data]
+) -> None:
+    """For what the GPU Operator would do to the node later, which no takeover of its plugin prevents."""
+    remedy = f"Label the node {_OPERANDS}=false; one that has yet to join, through gpu_node_labels."
+    if node_class.layout and labels.get("nvidia.com/gpu.deploy.mig-manager") == "true":
+        draft.node_class.refuse("The GPU Operator's MIG manager runs on this node, and would undo our layout.", remedy)
+    # It fills the label in for each GPU node that it finds, and gives it another value while it changes a driver.
+    is_undecided = not marks.class_of(draft.node) and labels.get(marks.OPERATORS_SWITCH) not in ("true", "false")
+    if is_undecided and any(map(marks.obeys_operators_switch, daemon_sets)):
+        draft.node_class.refuse("The cluster's GPU Operator would start its own plugin on this node too.", remedy)
 
 
 def _disturbs(draft: Draft, node_class: NodeClass, context: NodeContext) -> Disturbs:

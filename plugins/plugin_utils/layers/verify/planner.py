@@ -13,6 +13,7 @@ from ..common.host import Host
 from ..container_runtime import choice as runtime_choice
 from ..device_plugin import node_context
 from ..node_class import features
+from ..node_class.planner import labels_of
 
 
 def _was_left_out(node: Data | None) -> bool:
@@ -91,9 +92,11 @@ def plan(
     if changing or lacking:
         layer.add("wait", f"wait for {amounts}" + ("" if changing else f"; now {lacking}"))
     if marks.readable(node, marks.FEATURES) and marks.readable(node, marks.MANAGED):  # else the node is refused
-        patch = features.patch(node, features.of_host(host), layer.data["withheld"])
-        if patch:
-            layer.add("describe", "update the labels that describe the node's cards")
+        described = features.of_host(host)
+        # One that gpu_node_labels no longer sets is about to be taken off the node.
+        freed = set(marks.record(node, marks.MANAGED)["labels"]) - labels_of(host, node_class, wanted).keys()
+        if features.patch(node, described, layer.data["withheld"]) or not freed.isdisjoint(described or ()):
+            layer.add("describe", features.STEP)
     if count != known:
         layer.add("count", f"remember that the node has {count} card(s)" + (f", not {known}" if known else ""))
 

@@ -9,6 +9,7 @@ from ...kube import marks
 from ...layers.common.host import Host
 from ...layers.container_runtime import choice as runtime_choice
 from ...layers.kubeadm import lifetime
+from ...layers.node_class import features
 from ...layers.verify import findings
 from ...model import cards as card_kinds
 from ...model import pins
@@ -66,6 +67,7 @@ def _drift(plan: HostPlan | None) -> list[str]:
     if plan is None:
         return []
     changes = [step["text"] for step in plan["steps"][: len(plan["steps"]) - len(plan["verify"]["steps"])]]
+    changes += [features.STEP] * ("describe" in plan["verify"]["steps"])
     lost_at_boot = filter(None, [plan["nvidia_driver"].get("lost_at_boot")])
     return [*dict.fromkeys(text.partition("\n")[0] for text in plan["refusals"]), *changes, *lost_at_boot]
 

@@ -4,6 +4,7 @@ import pytest
 from ansible_collections.gpufleet.k8s.plugins.module_utils.facts import health
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import marks
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.node_class import features
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.status import record
 
 from tests.unit.action.task import Task
 from tests.unit.cluster.fake_api import NODE, merge_patch
@@ -151,3 +152,14 @@ def test_no_label_draws_anothers_daemon_set_unless_that_is_asked_for():
     assert key not in features.patch(node(), features.of_host(mps), [key])["metadata"]["labels"]
     assert features.PRESENT.items() <= plan(host({"gpu_present_labels": True}))["node_class"]["labels"].items()
     assert features.PRESENT.keys().isdisjoint(labelled()["metadata"]["labels"])
+
+
+def test_one_that_the_operator_no_longer_sets_becomes_ours_in_the_same_run():
+    own = {**node()["metadata"]["labels"], PRODUCT: "mine"}
+    item = labelled(merge_patch(node(), marks.class_patch(node(), own, [])))
+    assert plan(host({"gpu_node_labels": {PRODUCT: "mine"}}), cluster(item))["steps"] == []
+    assert plan(host(), cluster(item))["verify"]["steps"] == ["wait", "describe"]
+
+
+def test_status_shows_labels_that_are_out_of_date_as_drift():
+    assert record.build("gpu1", host(), plan(host()), None, None)["drift"] == [features.STEP]
