@@ -69,7 +69,7 @@ def upgrade(session: Session, api: Api, plan: KubeadmPlan, kubelet_config: UserF
         "internal_upgrade",
         step="kubeadm",
         command=plan["upgrade"],
-        kubelet=json.dumps(local_edits.of_kubelet(kubelet_config, shared)),
+        kubelet=json.dumps(local_edits.of_kubelet(kubelet_config, shared), default=str),
         patches=settings["gpu_kubeadm_patches"],
         timeout=settings["gpu_kubeadm_timeout"],
     )
