@@ -13,7 +13,7 @@ from ..common.host import Host
 from . import findings
 
 MOST_REPAIRS = 2
-RUN_REPAIR = "Run health.yml with gpu_health_action=repair"
+REPAIR_RUN = "health.yml with gpu_health_action=repair"
 
 _REMEDIES = get_args(Remedy)
 
@@ -67,8 +67,8 @@ class Sickness:
     def advice(self) -> str:
         is_ours = bool(marks.class_of(self.node))
         if self.remedy in ("reset", "reboot"):
-            return f"{RUN_REPAIR}, which will {self.remedy} it." if is_ours else "Reboot the host."
-        afterwards = f" Afterwards, {RUN_REPAIR[0].lower()}{RUN_REPAIR[1:]} to open the node." * is_ours
+            return f"Run {REPAIR_RUN}, which will {self.remedy} it." if is_ours else "Reboot the host."
+        afterwards = f" Afterwards, run {REPAIR_RUN} to open the node." * is_ours
         if self.fix and not self.is_beyond_repair:
             return self.fix
         vain = f"{len(self.repairs)} repairs were in vain. " * self.is_beyond_repair

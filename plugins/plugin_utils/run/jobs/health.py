@@ -8,7 +8,7 @@ from ...layers.common.target import Target
 from ...layers.nvidia_driver import holders
 from ...layers.verify import findings, health, sickness
 from ...layers.verify import planner as verify
-from ...layers.verify.sickness import RUN_REPAIR, Sickness
+from ...layers.verify.sickness import REPAIR_RUN, Sickness
 from ...model.errors import FleetError
 from ...model.health import HostHealth
 from ...model.layer import Disturbs
@@ -45,7 +45,7 @@ def fill(draft: Draft) -> None:
         job.add("quarantine", "close the node to new pods", data={"quarantine": sick.quarantine})
     if action != "repair":
         return
-    draft.record["reason"] = f"in quarantine, and being repaired; {RUN_REPAIR[0].lower()}{RUN_REPAIR[1:]} to finish"
+    draft.record["reason"] = f"in quarantine, and being repaired; run {REPAIR_RUN} to finish"
     if sick is None:
         _restore(draft, node)
     elif sick.remedy in ("reset", "reboot"):
@@ -113,7 +113,7 @@ def _of_host(host: Host, target: Target, usual_widths: dict[str, int]) -> HostHe
     if marks.in_maintenance(node):
         advice = f"It is left alone while it is out of service: {dig(marks.out_of_service(node), 'reason')}"
     elif not sick and quarantine.findings(node):
-        advice = f"It is in quarantine, and looks well again. {RUN_REPAIR}, which proves and opens it."
+        advice = f"It is in quarantine, and looks well again. Run {REPAIR_RUN}, which proves and opens it."
     found = [*(each for each in (sick.fatal if sick else []) if each not in found), *found]
     return {
         "node": host.node_name,
