@@ -7,7 +7,7 @@ from pathlib import Path
 from lab import access, debian, hosts, layout, programs, trust
 from lab.hosts import Host
 from lab.packages import headers
-from lab.standins import clamp, signing
+from lab.standins import clamp, infiniband, signing
 from lab.system import link, run, write
 
 # These would act on the shared kernel or its devices, or spend the few cores on upkeep.
@@ -64,6 +64,7 @@ def _identity(host: Host, root: Path) -> None:
         "cards": host.cards,
         "switches": host.switches,
         "others": host.others,
+        "adapters": host.adapters,
     }
     write(root / "etc/lab/profile.json", json.dumps(profile, indent=2))
     write(root / "etc/lab/faults", "".join(f"{fault}\n" for fault in host.faults))
@@ -125,6 +126,16 @@ def fit_for_dockershim(root: Path) -> None:
     write(root / "usr/local/sbin/runc", clamp.WRAPPER.format(program=f"/{layout.STANDINS}/clamp"), 0o755)
 
 
+def _adapters(host: Host, root: Path) -> None:
+    modules = "".join(f"kernel/drivers/infiniband/{name}.ko\n" for name in infiniband.MODULES)
+    write(root / "usr/lib/modules" / host.kernel / "modules.builtin", modules)  # which no modinfo would find otherwise
+    write(root / layout.STANDINS / "memlock", programs.launcher("infiniband", "memlock"), 0o755)
+    drop_in = f"[Service]\nExecStartPost=/{layout.STANDINS}/memlock $MAINPID\n"
+    write(root / "usr/lib/systemd/system/containerd.service.d/lab.conf", drop_in)
+    source = f"/{layout.STANDINS}/lab/standins/memlock.c"
+    run("chroot", root, "env", "TMPDIR=/tmp", "gcc", "-shared", "-fPIC", "-o", infiniband.LIBRARY, source)
+
+
 def personalise(host: Host, root: Path) -> None:
     """Turn a copy of the Debian tree into this host."""
     _identity(host, root)
@@ -142,3 +153,5 @@ def personalise(host: Host, root: Path) -> None:
     write(root / "etc/systemd/system.conf.d/lab.conf", "[Manager]\nDefaultTimeoutStopSec=5s\n")
     write(root / "etc/systemd/journald.conf.d/lab.conf", "[Journal]\nReadKMsg=no\nAudit=\nSystemMaxUse=200M\n")
     _faults(host, root)
+    if host.adapters:
+        _adapters(host, root)

@@ -53,7 +53,7 @@ def _build(folder: Path) -> None:
     def image(
         name: str, modules: dict[str, str], env: list[str], scripts: dict[str, str] | None = None, **start: list[str]
     ) -> None:
-        plugin = [grpc] if any(word in name for word in ("plugin", "manager", "hami", "dcgm")) else []
+        plugin = [grpc] if any(word in name for word in ("plugin", "manager", "hami", "dcgm", "dra-driver")) else []
         store.image(name, [*base, *plugin, store.layer(partial(_commands, modules, scripts or {}))], env, **start)
 
     image(
@@ -86,6 +86,9 @@ def _build(folder: Path) -> None:
         image(name, {"plugin": "drm_plugin"}, [], Entrypoint=["/plugin", driver])
     name = "nvidia/k8s/dcgm-exporter:4.5.3-4.8.2-distroless"
     image(name, {"exporter": "dcgm_exporter"}, utility, Entrypoint=["/exporter"])
+    image("dra-driver-nvidia/dra-driver-nvidia-gpu:v0.4.1", {"usr/bin/gpu-kubelet-plugin": "dra_plugin"}, [])
+    name = "k8s-rdma-shared-dp"
+    image("mellanox/k8s-rdma-shared-dev-plugin:v1.5.3", {f"usr/bin/{name}": "rdma_plugin"}, [], Cmd=[name])
     for version in VOLCANO:
         image(
             f"volcanosh/vc-scheduler:{version}",

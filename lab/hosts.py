@@ -31,6 +31,7 @@ class Host:
     faults: list[str]
     weight: int = 1
     others: list[dict[str, str]] = field(default_factory=list)
+    adapters: list[str] = field(default_factory=list)
 
 
 def _numbered(name: str, entry: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
@@ -65,7 +66,10 @@ def declared(path: Path = layout.SOURCE / "hosts.yml") -> dict[str, Host]:
         kernel = entry.get("kernel", SYSTEMS[system])
         hostname, weight = entry.get("hostname", name), entry.get("weight", 1)
         others = [data["others"][model] for model in entry.get("others", [])]
-        hosts[name] = Host(name, entry["address"], hostname, system, kernel, cards, switches, faults, weight, others)
+        adapters = [f"0000:{0x5E + number:02x}:00.0" for number in range(entry.get("adapters", 0))]
+        hosts[name] = Host(
+            name, entry["address"], hostname, system, kernel, cards, switches, faults, weight, others, adapters
+        )
     return hosts
 
 

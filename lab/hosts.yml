@@ -45,4 +45,5 @@ hosts:
   desk: {address: 10.213.77.35, cards: [T4], faults: [display]}
   amd1: {address: 10.213.77.37, others: [MI210, MI210]}
   intel1: {address: 10.213.77.38, cards: [T4], others: [Flex170]}
+  ib1: {address: 10.213.77.39, cards: [L4, L4], adapters: 2}
   node: {address: 10.213.77.101, cards: [T4], count: 21}

@@ -6,6 +6,8 @@ variables:
   gpu_amd_plugin_image: docker.io/rocm/k8s-device-plugin:1.31.0.9
   gpu_device_plugin_chart_version: 0.20.0
   gpu_device_plugin_image: nvcr.io/nvidia/k8s-device-plugin:v0.20.0
+  gpu_dra_image: registry.k8s.io/dra-driver-nvidia/dra-driver-nvidia-gpu:v0.4.1
+  gpu_dra_version: 0.4.1
   gpu_gpushare_extender_image: registry.cn-hangzhou.aliyuncs.com/acs/k8s-gpushare-schd-extender:1.11-d170d8a
   gpu_gpushare_inspect_url: https://github.com/AliyunContainerService/gpushare-device-plugin/releases/download/v0.3.0/kubectl-inspect-gpushare
   gpu_gpushare_plugin_image: registry.cn-hangzhou.aliyuncs.com/acs/k8s-gpushare-plugin:v2-1.11-aff8a23
@@ -17,6 +19,7 @@ variables:
   gpu_manager_plugin_image: docker.io/tkestack/gpu-manager:v1.1.5
   gpu_metrics_image: nvcr.io/nvidia/k8s/dcgm-exporter:4.5.3-4.8.2-distroless
   gpu_proof_image: docker.io/library/python:3.12.11-slim-bookworm
+  gpu_rdma_image: ghcr.io/mellanox/k8s-rdma-shared-dev-plugin:v1.5.3
   gpu_volcano_plugin_image: docker.io/volcanosh/volcano-device-plugin:v1.0.0
   gpu_volcano_version: 1.15.1
   gpu_volcano_vgpu_plugin_image: docker.io/projecthami/volcano-vgpu-device-plugin:v1.12.0

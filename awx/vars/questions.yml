@@ -1,7 +1,7 @@
 ---
 # A survey's answer overrides the inventory, and so does its default. So only a job's own arguments and the consents
 # are asked, and only a consent has a default. Surveys have no booleans.
-__gpu_classes: [amd, exclusive, gpu_manager, gpushare, hami, intel, mig, mps, time_slicing, volcano, volcano_vgpu]
+__gpu_classes: [amd, dra, exclusive, gpu_manager, gpushare, hami, intel, mig, mps, time_slicing, volcano, volcano_vgpu]
 
 __gpu_questions:
   allow_drain:

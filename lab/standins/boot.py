@@ -7,7 +7,7 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from lab.standins import drm, kernel, kmod, selinux, shield, sickness, signing, swap
+from lab.standins import drm, infiniband, kernel, kmod, selinux, shield, sickness, signing, swap
 
 
 def _output(*command: str, stdin: str = "") -> str:
@@ -83,6 +83,7 @@ def main(_words: list[str]) -> None:
     sickness.cure(sickness.CURED_BY_BOOT)
     _pci()
     drm.bind()
+    infiniband.attach(kernel.profile()["adapters"])
     _modules()
     _network()
     shield.mount("--make-rshared", "/")

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from lab.standins import kernel, mig, nvml, toolkit
+from lab.standins import infiniband, kernel, mig, nvml, toolkit
 
 MOUNTS = "/var/run/nvidia-container-devices/"
 
@@ -81,7 +81,12 @@ def _inject(bundle: Path) -> None:
         request = requested(spec, toolkit.settings())
     except ValueError as error:
         raise InjectionError(f"error loading config: {error}") from error
+    if infiniband.UNLIMITED.exists():
+        _mount(spec, {str(infiniband.LIBRARY): infiniband.LIBRARY})
+        spec["process"]["env"] = [*spec["process"].get("env", []), f"LD_PRELOAD={infiniband.LIBRARY}"]
+        (bundle / "config.json").write_text(json.dumps(spec))
     if request in ("", "void"):
+        _connect(bundle, spec)  # which containerd may have given cards by CDI
         return
     view = nvml.view()
     view["cards"] = visible(view, request)
@@ -126,7 +131,10 @@ def _arguments(words: list[str]) -> argparse.Namespace:
 def connect_cards(words: list[str]) -> None:
     """After NVIDIA's own runtime, make just those cards answer whose devices it gave the container."""
     bundle = _arguments(words).bundle.resolve()
-    spec = json.loads((bundle / "config.json").read_text())
+    _connect(bundle, json.loads((bundle / "config.json").read_text()))
+
+
+def _connect(bundle: Path, spec: dict[str, Any]) -> None:
     if any("/libnvidia-ml.so." in mount["destination"] for mount in spec["mounts"]):
         given, view = {device["path"] for device in spec["linux"].get("devices", [])}, nvml.view()
         view["cards"] = [card for card in view["cards"] if f"/dev/nvidia{card['minor']}" in given]

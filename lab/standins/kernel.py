@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from lab.standins import sickness, signing, usage
+from lab.standins import infiniband, sickness, signing, usage
 
 SETTINGS = Path("/etc/lab")
 MODULES = Path("/sys/module")
@@ -142,6 +142,8 @@ def _start_nvidia() -> None:
 
 
 def _shipped(name: str) -> bool:
+    if name in infiniband.MODULES:
+        return bool(profile()["adapters"])
     return name in SHIPPED or (name == "nova_core" and has_fault("nova"))
 
 
@@ -170,6 +172,8 @@ def load(name: str) -> None:
     (MODULES / name).mkdir(exist_ok=True)
     (MODULES / name / "initstate").write_text("live\n")
     _count(name)
+    if name in infiniband.MODULES:
+        infiniband.show(profile()["adapters"], set(filter(loaded, infiniband.MODULES)))
     if name in NVIDIA_DEPENDANTS:
         _count("nvidia")
 

@@ -1,4 +1,4 @@
-"""As much of protobuf's wire format as the device-plugin API needs: strings and nested messages."""
+"""As much of protobuf's wire format as the kubelet's plugins need: strings and nested messages."""
 
 
 def _varint(number: int) -> bytes:
@@ -18,6 +18,11 @@ def field(number: int, value: str | bytes) -> bytes:
     """Encode one field."""
     content = value.encode() if isinstance(value, str) else value
     return _varint(number << 3 | 2) + _varint(len(content)) + content
+
+
+def strings(*values: str) -> bytes:
+    """Encode a message whose fields are these, from number 1 on."""
+    return b"".join(field(number, value) for number, value in enumerate(values, 1))
 
 
 def repeated(message: bytes, number: int) -> list[bytes]:

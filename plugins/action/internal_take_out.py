@@ -19,4 +19,5 @@ class ActionModule(ControllerAction):
             changed = service.take_out(api, node, outage, settings, for_good)
             if going:
                 plugins.clear(api, node, going.leftovers)
+                plugins.withdraw(api, node, going.serving)
         return {"changed": changed}

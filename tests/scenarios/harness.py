@@ -215,11 +215,13 @@ def cards_seen(node, limits=None, **spec):
 def example(node_class, name=None, limits=None, sleep=False, **spec):
     """Create a class's example pod, or a variation of it, and return its name."""
     text = (ROOT / f"examples/{node_class}.yml").read_text().replace("docker.io", SETTINGS["gpu_image_registry"])
-    pod = yaml.safe_load(text)
+    *needed, pod = yaml.safe_load_all(text)
+    for each in needed:
+        kubectl("apply", "-f", "-", stdin=json.dumps(each))
     pod["metadata"]["name"] = name or pod["metadata"]["name"]
     pod["spec"] |= {"terminationGracePeriodSeconds": 1, **spec}
     container = pod["spec"]["containers"][0]
-    container["resources"]["limits"] = container["resources"]["limits"] if limits is None else limits
+    container["resources"] |= {} if limits is None else {"limits": limits}
     container["command"] = ["sleep", "3600"] if sleep else container["command"]
     kubectl("create", "-f", "-", stdin=json.dumps(pod))
     return pod["metadata"]["name"]

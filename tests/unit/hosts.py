@@ -157,7 +157,7 @@ def system(family, release, kernel=KERNEL):
 
 def _daemon(program, config):
     absent = {"version": "", "unit": "not-found", "active": False, "enabled": True, "loaded": None, "proxied": False}
-    return {**absent, "program": program, "config": config, "takes_along": []}
+    return {**absent, "program": program, "config": config, "takes_along": [], "memlock_unlimited": False}
 
 
 def running(name, version, loaded):

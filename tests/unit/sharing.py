@@ -57,7 +57,12 @@ def converged(host, where=None):
         "metadata__labels": labels,
         "metadata__annotations": {marks.MANAGED: record, **proven_with(cards, maker), **isolated},
         "status__allocatable": {
-            name: str(count) for name, count in {**result["verify"]["resources"], **counts}.items()
+            name: str(count)
+            for name, count in {
+                **result["verify"]["resources"],
+                **result["verify"].get("further_resources", {}),
+                **counts,
+            }.items()
         },
     }
     snapshot = replace(

@@ -16,6 +16,7 @@ gpu_image_registry: 10.213.77.1:8743
 gpu_helm_program: /run/gpufleet-lab/helm
 gpu_volcano_chart: http://10.213.77.1:8780/charts
 gpu_hami_chart: http://10.213.77.1:8780/charts
+gpu_dra_chart: http://10.213.77.1:8780/charts
 gpu_device_plugin_chart: http://10.213.77.1:8780/charts
 gpu_gpushare_inspect_url: http://10.213.77.1:8780/tools/kubectl-inspect-gpushare
 gpu_manager_plugin_image: 10.213.77.1:8743/tkestack/gpu-manager:lab

@@ -40,7 +40,7 @@ def connect() -> tuple[str, ssl.SSLContext]:
     except OSError as error:
         # client-go goes on too, and then trusts no cluster's certificate.
         log(f"Expected to load root CA config from {ACCOUNT}/ca.crt, but got err: {error}")
-    return f"https://{host}:{port}/api/v1/", context
+    return f"https://{host}:{port}", context
 
 
 def _token() -> str:
@@ -55,8 +55,9 @@ def keep_token() -> None:
 
 
 def call(method: str, path: str, body: Object | None = None, *, read: bool = True) -> Object:
-    """Make one request below /api/v1."""
+    """Make one request. A relative path is below /api/v1."""
     server, context = connect()
+    server += "" if path.startswith("/") else "/api/v1/"
     headers = {
         "Authorization": f"Bearer {_token()}",
         "Content-Type": "application/strategic-merge-patch+json" if method == "PATCH" else "application/json",

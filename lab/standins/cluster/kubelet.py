@@ -35,9 +35,9 @@ class Grant:
     def encode(self) -> bytes:
         """Return a ContainerAllocateResponse."""
         flag = b"\x18\x01" if self.read_only else b""
-        parts = [protobuf.field(1, _strings(*pair)) for pair in self.variables.items()]
-        parts += [protobuf.field(2, _strings(*pair) + flag) for pair in self.mounts.items()]
-        parts += [protobuf.field(3, _strings(path, path, "rwm")) for path in self.devices]
+        parts = [protobuf.field(1, protobuf.strings(*pair)) for pair in self.variables.items()]
+        parts += [protobuf.field(2, protobuf.strings(*pair) + flag) for pair in self.mounts.items()]
+        parts += [protobuf.field(3, protobuf.strings(path, path, "rwm")) for path in self.devices]
         return b"".join(parts)
 
 
@@ -58,10 +58,6 @@ def listing(cards: list[str], strategy: str) -> Grant:
     if "volume-mounts" in strategy.split(","):
         return Grant({"NVIDIA_VISIBLE_DEVICES": DEVICE_LIST}, {f"{DEVICE_LIST}/{card}": "/dev/null" for card in cards})
     return Grant({"NVIDIA_VISIBLE_DEVICES": ",".join(cards)})
-
-
-def _strings(*values: str) -> bytes:
-    return b"".join(protobuf.field(number, value) for number, value in enumerate(values, 1))
 
 
 def call(socket: Path, method: str, request: bytes = b"") -> bytes:
@@ -90,7 +86,7 @@ def _start(plugin: Plugin) -> grpc.Server:
             if (sick := plugin.unhealthy()) != told:
                 told = sick
                 states = {device: "Unhealthy" if device in sick else "Healthy" for device in plugin.devices}
-                yield b"".join(protobuf.field(1, _strings(*each)) for each in states.items())
+                yield b"".join(protobuf.field(1, protobuf.strings(*each)) for each in states.items())
 
     def allocate(request: bytes, context: grpc.ServicerContext) -> bytes:
         wanted = [[device.decode() for device in protobuf.repeated(one, 1)] for one in protobuf.repeated(request, 1)]
@@ -123,7 +119,7 @@ def serve(*plugins: Plugin) -> None:
             for plugin in plugins:
                 plugin.prepare()
                 servers.append(_start(plugin))
-                request = _strings("v1beta1", plugin.socket, plugin.resource)
+                request = protobuf.strings("v1beta1", plugin.socket, plugin.resource)
                 call(FOLDER / "kubelet.sock", "/v1beta1.Registration/Register", request)
                 log(f"Registered device plugin for '{plugin.resource}' with Kubelet")
         except (ConnectionError, ApiError) as error:

@@ -5,7 +5,20 @@ from typing import Optional
 from .. import etcd
 from ..cuda import starting
 from ..machine import Facts, Machine
-from . import control_plane, gpu, health, kernels, kubelet, packages, runtime, scheduler, system, toolkits, upgrade
+from . import (
+    control_plane,
+    gpu,
+    health,
+    kernels,
+    kubelet,
+    packages,
+    rdma,
+    runtime,
+    scheduler,
+    system,
+    toolkits,
+    upgrade,
+)
 from .kubelet_settings import KUBEADM_CONFIG
 
 _FABRIC_SECONDS = 120  # for Fabric Manager to train the links
@@ -30,6 +43,9 @@ def facts(machine: Machine, smi_timeout: int, route_to: Optional[str], ask: Fact
         control_plane=control_plane.read(machine),
         kubectl_plugins=machine.glob("/usr/local/bin/kubectl-*"),
     )
+    adapters = rdma.read(machine, found["cards"], found["system"]["kernel"])
+    if adapters:
+        found["rdma"] = adapters
     scheduler_files = list(scheduler.files(machine))
     found["scheduler"] = scheduler.running(machine, scheduler_files) if scheduler_files else None
     if ask.get("membership"):

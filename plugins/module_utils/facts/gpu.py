@@ -14,7 +14,7 @@ from .kernels import DRIVER_VERSION as _VERSION
 CONTAINER_ROOT = "/run/nvidia/driver"  # where the GPU Operator's driver container shows its files
 RIVAL_MODULES = ("nouveau", "nova_drm", "nova", "nova_core")
 
-_NVIDIA, _MELLANOX = "0x10de", "0x15b3"
+_NVIDIA, MELLANOX = "0x10de", "0x15b3"
 _VGA, _HEADLESS = "0x0300", "0x0302"
 # AMD's and Intel's. AMD's cards without an output call themselves accelerators.
 _OTHER_CLASSES = {"0x1002": ("0x03", "0x12"), "0x8086": ("0x03",)}
@@ -44,7 +44,7 @@ def pci(machine: Machine) -> Facts:
                     partition=_partition(machine, folder),
                 )
             )
-        bridges += [folder] * (vendor == _MELLANOX)
+        bridges += [folder] * (vendor == MELLANOX)
         if vendor != _NVIDIA:
             continue
         device = machine.read(folder + "/device").strip()
@@ -56,11 +56,11 @@ def pci(machine: Machine) -> Facts:
     for card in found:
         card.update(model=cards.model(card["device"], pci_ids), architecture=cards.architecture(card["device"]))
     blackwell = any(card["architecture"] == "Blackwell" for card in found)
-    managed = blackwell and any(_manages_switches(machine, folder) for folder in bridges)
+    managed = blackwell and any(manages_switches(machine, folder) for folder in bridges)
     return {"cards": found, "other_cards": others, "nvswitches": switches, "switch_bridges": managed}
 
 
-def _manages_switches(machine: Machine, folder: str) -> bool:
+def manages_switches(machine: Machine, folder: str) -> bool:
     """On Blackwell boards the switches are not on the PCI bus, but behind ConnectX bridges that carry this mark."""
     with contextlib.suppress(OSError):  # many adapters fail the read
         return "SW_MNG" in machine.read(folder + "/vpd")

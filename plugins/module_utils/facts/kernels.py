@@ -10,7 +10,7 @@ from . import grub
 DRIVER_VERSION = r"\d{3}\.\d+(?:\.\d+)?"
 
 # Kernels' own modules that a node may need, and that distributions put in a package of their own.
-_EXTRA_MODULES = ("br_netfilter", "drm_kms_helper", "ib_umad", "mlx5_ib")
+_EXTRA_MODULES = ("br_netfilter", "drm_kms_helper", "ib_umad", "ib_uverbs", "rdma_ucm", "mlx5_ib", "mlx4_ib")
 
 
 def next_boot(machine: Machine, running: str) -> str:

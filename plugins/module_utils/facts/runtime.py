@@ -56,6 +56,7 @@ def _daemon(machine: Machine, name: str, program: str, service: str, config: str
         "config": named.group(1) if named else config,
         "loaded": daemons.loaded(machine, name) if active else None,
         "proxied": bool(re.search("(^|\0)https_proxy=[^\0]", machine.read(process + "environ"), re.I)),
+        "memlock_unlimited": bool(re.search(r"^Max locked memory +unlimited", machine.read(process + "limits"), re.M)),
     }
     return facts, command
 

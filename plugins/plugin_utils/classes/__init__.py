@@ -9,7 +9,7 @@ from pathlib import Path
 from ..kube import nodes, obstacles
 from ..kube.manifests import Fetch
 from ..model.values import Data
-from .base import Companion, NodeClass, NodeContext, Serving
+from .base import Claimed, Companion, NodeClass, NodeContext, Serving
 from .makers import NVIDIA
 
 _MODULES = [
@@ -60,21 +60,25 @@ def in_use_on(node: Data | None, like: NodeClass | None, fetch: Fetch) -> dict[s
     return {name: counts[name] for name in resources_among(counts, like) if counts[name]}
 
 
-def held(pod: Data) -> dict[str, int]:
+def held(pod: Data, fetch: Fetch) -> dict[str, int]:
     """Return how much a pod asks for of each class's resource."""
-    return {name: count for each in _servings() for name, count in each.held(pod).items() if is_resource(name)}
+    return {name: count for each in _servings() for name, count in each.held(pod, fetch).items() if is_resource(name)}
 
 
-def asks_for_a_card(pod: Data) -> bool:
-    return any(held(pod).values())
+def by_card(node: Data, pods: list[Data], fetch: Fetch) -> list[Claimed]:
+    return [card for each in _servings() for card in each.by_card(node, pods, fetch)]
 
 
-def card_holders(pods: Iterable[Data], with_cards: Iterable[str] = ()) -> list[Data]:
+def asks_for_a_card(pod: Data, fetch: Fetch) -> bool:
+    return any(held(pod, fetch).values())
+
+
+def card_holders(pods: Iterable[Data], fetch: Fetch, with_cards: Iterable[str] = ()) -> list[Data]:
     """Pick those that asked for a card, and those that have one unasked. A DaemonSet that does is a monitor."""
     uids = set(with_cards)
     return [
         pod
         for pod in pods
         if not nodes.is_finished(pod)
-        and (asks_for_a_card(pod) or (pod["metadata"]["uid"] in uids and not obstacles.stays(pod)))
+        and (asks_for_a_card(pod, fetch) or (pod["metadata"]["uid"] in uids and not obstacles.stays(pod)))
     ]

@@ -30,9 +30,10 @@ class NodeContext:
     settings: Settings
     cards: list[Card]
     driver: str
+    driver_root: str  # of the container that the driver runs from, if any
     kubernetes: str
     runtime: RuntimeChoice
-    runtime_version: str
+    runtime_version: str  # or the least that it would get
     cri_socket: str
     cgroup_driver: str
     cgroup_version: int
@@ -73,8 +74,9 @@ class Plugin:
     chart: Chart | None = None  # for cluster.helm.install, if a chart makes the DaemonSets
     labels: dict[str, str] = field(default_factory=dict)  # that the node needs for them
     isolates: bool = False  # it hands out cards in the way that an isolating toolkit needs
-    companions: list[str] = field(default_factory=list)  # those of `daemon_sets` that no pod depends on
+    companions: list[str] = field(default_factory=list)  # those of `daemon_sets` that no running pod depends on
     unwanted: list[Data] = field(default_factory=list)  # objects of the class that must not be there
+    further_resources: dict[str, int] = field(default_factory=dict)  # that its companions offer
 
     def beside(self, companion: "Companion") -> "Plugin":
         return replace(
@@ -83,6 +85,7 @@ class Plugin:
             companions=[*self.companions, companion.daemon_set],
             objects=[*self.objects, *companion.objects],
             labels={**self.labels, **companion.labels},
+            further_resources={**self.further_resources, **companion.resources},
         )
 
 
@@ -159,6 +162,13 @@ class Scheduler:
         return [], []
 
 
+class Claimed(NamedTuple):
+    """One card, where the API says who has it."""
+
+    resource: str
+    holders: dict[str, str]  # the claim through which each pod has it, by the pod's namespace and name
+
+
 @dataclass(frozen=True)
 class Serving:
     """How a class's devices show on a node and in a pod. Here they are extended resources, as of a device plugin.
@@ -166,12 +176,22 @@ class Serving:
     A class that hands them out in another way overrides the methods.
     """
 
+    ends_through_plugin: bool = False  # a pod that has a card can't stop while the plugin is gone
+
     def offered(self, node: Data, fetch: Fetch) -> dict[str, int]:
         """Return how much the node has of each resource. One whose plugin has gone may be there with 0."""
         return {name: nodes.allocatable(node, name) for name in nodes.resource_names(node) if "/" in name}
 
-    def held(self, pod: Data) -> dict[str, int]:
+    def held(self, pod: Data, fetch: Fetch) -> dict[str, int]:
         return {name: nodes.requested(pod, name) for name in nodes.limited(pod) if "/" in name}
+
+    def by_card(self, node: Data, pods: list[Data], fetch: Fetch) -> list[Claimed]:
+        """List the node's cards in the order of their addresses, if it is known which pod has which."""
+        return []
+
+    def published(self, node: str, fetch: Fetch) -> list[str]:
+        """Return the paths of the objects in which a node's plugin offers its cards, beside the Node."""
+        return []
 
     def asking(self, request: dict[str, int]) -> tuple[Data, Data]:
         """Return the fields by which a container, and its pod's spec, ask for that."""
@@ -180,7 +200,7 @@ class Serving:
 
 @dataclass(frozen=True)
 class Companion:
-    """A further DaemonSet beside a class's plugin, on which no workload depends.
+    """A further DaemonSet beside a class's plugin, on which no running pod depends.
 
     It is deployed, replaced, awaited, parked and removed with the plugin, if it selects the class's label.
     """
@@ -188,6 +208,7 @@ class Companion:
     daemon_set: str
     objects: list[Data]
     labels: dict[str, str]  # that the node needs for it
+    resources: dict[str, int] = field(default_factory=dict)  # that it registers with kubelet
 
 
 @dataclass(frozen=True)
@@ -287,6 +308,7 @@ class NodeClass:
     pods_need_plugin: bool = False  # running pods suffer when the plugin's pods are replaced
     suits_runtime_class: bool = False  # its pods may name the runtime, so that nvidia need not be the default
     shares_contexts: bool = False  # each pod on a card has a CUDA context of its own
+    needs_cdi: bool = False  # the runtime must take devices by their CDI names
     needs_cri_v1alpha2: bool = False  # which containerd 2 lacks
     skips_dgx_display: bool = False  # its plugin passes over the display card of a DGX Station
     last_driver_branch: int | None = None  # of those that a bare host may get

@@ -28,7 +28,7 @@ def _exporter(node_class: NodeClass, context: NodeContext) -> Companion | None:
             "Set gpu_metrics=false for it.",
         )
     # It knows MIG's names by itself.
-    resources = ",".join(each for each in node_class.registers if not each.endswith("*"))
+    resources = ",".join(each for each in node_class.registers if "/" in each and not each.endswith("*"))
     env = manifests.variables(DCGM_EXPORTER_LISTEN=f":{_PORT}", DCGM_EXPORTER_KUBERNETES="true")
     env += manifests.variables(NVIDIA_RESOURCE_NAMES=resources, KUBERNETES_VIRTUAL_GPUS="true") if resources else []
     container = {

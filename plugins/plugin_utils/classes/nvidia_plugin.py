@@ -142,17 +142,6 @@ def _mps_pod(name: str, image: str) -> Data:
     }
 
 
-def _chart_image(context: NodeContext, like: str, deployed_version: str | None, version: object) -> Data:
-    """The tag follows the chart's version, unless another is named or deployed."""
-    repository, __, tag = context.image("gpu_device_plugin_image", like).rpartition(":")
-    if "@" in repository or "/" in tag:
-        raise FleetError("The chart needs gpu_device_plugin_image as NAME:TAG.", "Give it with a tag and no digest.")
-    chosen = "gpu_device_plugin_image" in context.settings["named"] or (
-        deployed_version and tag != f"v{deployed_version}"
-    )
-    return {"repository": repository, **({"tag": tag} if chosen and tag != f"v{version}" else {})}
-
-
 def _chart(context: NodeContext, name: str, like: str, nodes: dict[str, str], config: str, mig: bool) -> Chart:
     own = context.settings["gpu_device_plugin_values"]
     taken = [key for key in _OUR_VALUES if key in own]
@@ -188,7 +177,8 @@ def _chart(context: NodeContext, name: str, like: str, nodes: dict[str, str], co
         **({"config": {"default": "default", "map": {"default": config}}} if config else {}),
         **({"migStrategy": "mixed", "securityContext": manifests.PRIVILEGED} if mig else {}),
     }
-    values = merged(merged({"image": _chart_image(context, like, deployed_version, version)}, own), ours)
+    image = workloads.chart_image(context, "gpu_device_plugin_image", like, deployed_version, version)
+    values = merged(merged({"image": image}, own), ours)
     mark = digest([version, values])
     return {
         "title": "NVIDIA's chart",

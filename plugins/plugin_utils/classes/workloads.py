@@ -6,6 +6,7 @@ from ..kube import manifests, marks
 from ..kube.manifests import NAMESPACE, Fetch
 from ..kube.marks import CLASS_LABEL, CONTROL_PLANE_LABELS, PLUGIN_LABEL, VARIANT_LABEL
 from ..model.errors import FleetError
+from ..model.settings import SettingName
 from ..model.values import Data, dig, merged, numbers
 from .base import Extender, NodeClass, NodeContext
 
@@ -72,6 +73,17 @@ def list_strategy(context: NodeContext, own: Data, variable: str) -> Data:
             "Leave that out, or set gpu_toolkit_isolation=false.",
         )
     return {"deviceListStrategy": BY_MOUNTS["value"]}
+
+
+def chart_image(
+    context: NodeContext, key: SettingName, like: str, deployed_version: str | None, version: object
+) -> Data:
+    """Return a chart's value `image`. The tag follows the chart's version, unless another is named or deployed."""
+    repository, __, tag = context.image(key, like).rpartition(":")
+    if not repository or "@" in repository or "/" in tag:
+        raise FleetError(f"The chart needs {key} as NAME:TAG.", "Give it with a tag and no digest.")
+    chosen = key in context.settings["named"] or (deployed_version and tag != f"v{deployed_version}")
+    return {"repository": repository, **({"tag": tag} if chosen and tag != f"v{version}" else {})}
 
 
 def token_secret(account: str) -> Data:
@@ -162,7 +174,7 @@ def deployed_for(node_class: NodeClass, everything: Sequence[Data]) -> list[Data
     on_nodes = [
         each
         for each in everything
-        if dig(each, "metadata", "labels", PLUGIN_LABEL) is not None
+        if marks.runs_our_plugin(each)
         and dig(each, "spec", "template", "spec", "nodeSelector", marks.CLASS_LABEL) == node_class.name
     ]
     extender = node_class.extender and (NAMESPACE, node_class.extender.name)

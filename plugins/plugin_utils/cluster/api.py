@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
+from urllib.parse import parse_qsl
 
 from ansible.utils.display import Display
 
@@ -133,16 +134,18 @@ class Api:
                 return answer
         raise self.no_api_server()
 
-    def _unless_missing(self, method: str, path: str, body: Data | None = None) -> Data | None:
+    def _unless_missing(self, method: str, path: str, body: Data | None = None, **query: Any) -> Data | None:
         try:
-            return self.call(method, path, body)
+            return self.call(method, path, body, **query)
         except ApiError as error:
             if error.status == 404:
                 return None
             raise
 
     def get(self, path: str) -> Data | None:
-        return self._unless_missing("GET", path)
+        """The path may end in a query."""
+        path, __, query = path.partition("?")
+        return self._unless_missing("GET", path, None, **dict(parse_qsl(query)))
 
     def delete(self, path: str, **options: Any) -> None:
         self._unless_missing("DELETE", path, options or None)

@@ -89,6 +89,7 @@ def _client_side(settings: Settings) -> list[str]:
 
 def install(api: Api, chart: Chart, settings: Settings) -> None:
     flags = ["--install", "--create-namespace", "--reset-values", *_client_side(settings)]
+    flags += ["--skip-crds"] * chart.get("skip_crds", False)
     _with_chart("upgrade", flags, chart, settings, api.kubeconfig())
 
 

@@ -13,18 +13,20 @@ from .api import Api, wait
 
 def one_of(api: Api, name: str, resources: dict[str, int]) -> dict[str, int]:
     """Prefer a resource that has room."""
-    pods = drain.pods_on(api, name)
-    free = [each for each, count in resources.items() if sum(classes.held(pod).get(each, 0) for pod in pods) < count]
+    held = [classes.held(pod, api.get) for pod in drain.pods_on(api, name)]
+    free = [each for each, count in resources.items() if sum(pod.get(each, 0) for pod in held) < count]
     return {[*free, *resources][0]: 1}
 
 
 def _has_room(
-    node: Data, pods: list[Data], node_class: NodeClass, offered: dict[str, int], request: dict[str, int]
+    api: Api, node: Data, pods: list[Data], node_class: NodeClass, offered: dict[str, int], request: dict[str, int]
 ) -> bool:
     if node_class.proof.alone:
         return not pods
+    if cards := node_class.serving.by_card(node, pods, api.get):
+        return not all(card.holders for card in cards)
     for resource in offered.keys() & request.keys():
-        if sum(classes.held(pod).get(resource, 0) for pod in pods) + request[resource] > offered[resource]:
+        if sum(classes.held(pod, api.get).get(resource, 0) for pod in pods) + request[resource] > offered[resource]:
             return False
     if not (ledger := node_class.ledger) or not (sizes := ledger.sizes(node)):
         return True
@@ -51,8 +53,8 @@ def in_the_way(
     name, found = node["metadata"]["name"], []
 
     def stuck() -> str:
-        pods = [pod for pod in drain.pods_on(api, name) if any(classes.held(pod).get(each, 0) for each in request)]
-        if _has_room(node, pods, node_class, offered, request):
+        pods = [pod for pod in drain.pods_on(api, name) if any(map(classes.held(pod, api.get).get, request))]
+        if _has_room(api, node, pods, node_class, offered, request):
             return ""
         found.extend(running(pods))
         idle = "" if found else ", ".join(f"{nodes.title(pod)} ({nodes.trouble(pod)})" for pod in pods)

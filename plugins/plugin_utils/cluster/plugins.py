@@ -3,7 +3,7 @@
 import time
 
 from .. import classes
-from ..classes.base import Leftovers
+from ..classes.base import Leftovers, Serving
 from ..kube import marks, nodes, revisions
 from ..kube.manifests import NAMESPACE
 from ..kube.marks import PLUGIN_LABEL
@@ -102,6 +102,12 @@ def clear(api: Api, name: str, leftovers: Leftovers) -> None:
         api.call("PATCH", f"/api/v1/nodes/{name}/status", status, "application/merge-patch+json")
     metadata = {"labels": dict.fromkeys(leftovers.labels), "annotations": dict.fromkeys(leftovers.annotations)}
     api.call("PATCH", f"/api/v1/nodes/{name}", {"metadata": metadata}, "application/merge-patch+json")
+
+
+def withdraw(api: Api, name: str, serving: Serving) -> None:
+    """kubelet deletes a stopped plugin's ResourceSlices only after half a minute, and only if it still runs then."""
+    for path in serving.published(name, api.get):
+        api.delete(path)
 
 
 def await_forgotten(api: Api, name: str) -> None:

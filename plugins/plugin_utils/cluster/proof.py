@@ -2,17 +2,18 @@
 
 import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from .. import classes
 from ..classes import admission
 from ..classes.base import NodeClass
-from ..cuda_check import challenge
+from ..classes.rdma import RESOURCE as RDMA
+from ..cuda_check import challenge, rdma
 from ..kube import manifests, marks, nodes
 from ..model.errors import FleetError
 from ..model.settings import Settings
-from ..model.values import Data, dig
+from ..model.values import Data, dig, merged
 from . import drain, events, occupancy, plugins, proof_pods
 from .api import Api, wait
 from .patching import patch_node
@@ -36,6 +37,7 @@ class Subject:
     resources: dict[str, int]
     memory: list[int]  # each card's MiB
     runtime_class: str | None = None  # which a pod must name to get the nvidia runtime
+    verbs: list[str] = field(default_factory=list)  # the devices of its RDMA adapters, if pods are to get them
 
 
 def await_node(api: Api, name: str, resources: dict[str, int], daemon_sets: list[str], deadline: float) -> None:
@@ -125,10 +127,23 @@ def prove(api: Api, subject: Subject, deadline: float) -> str:
             return (_compute if proof.runs_cuda else _open_device)(api, subject, node, request, deadline)
         except challenge.NoRoomError:
             # Where memory is not enforced, neighbours may have taken it all.
-            busy = occupancy.running(classes.card_holders(drain.pods_on(api, name)))
+            busy = occupancy.running(classes.card_holders(drain.pods_on(api, name), api.get))
             if not busy or not node_class.shares_contexts or proof.limit_mib(subject.settings, subject.memory, request):
                 raise
-    return f"every GPU is in use, so the proof is what runs on them ({', '.join(busy)}); nothing was evicted"
+    evidence = f"every GPU is in use, so the proof is what runs on them ({', '.join(busy)}); nothing was evicted"
+    return f"{evidence}; {_open_adapters(api, subject, node, deadline)}" if subject.verbs else evidence
+
+
+def _with_adapters(container: Data) -> Data:
+    return merged(container, {"command": rdma.before(container["command"]), "resources": {"limits": {RDMA: 1}}})
+
+
+def _open_adapters(api: Api, subject: Subject, node: Data, deadline: float) -> str:
+    container = _with_adapters({"image": subject.settings["gpu_proof_image"], "command": ["true"]})
+    pod, log = proof_pods.run(api, proof_pods.manifest(api, node, container), deadline)
+    who = f"On {subject.name}, a pod that asked for RDMA"
+    _require_success(pod, log, who)
+    return f"a pod {rdma.judge(log, subject.verbs, who)}"
 
 
 def _open_device(api: Api, subject: Subject, node: Data, request: dict[str, int], deadline: float) -> str:
@@ -152,7 +167,8 @@ def _compute(api: Api, subject: Subject, node: Data, request: dict[str, int], de
     if outcome["devices"] != 1 and not proof.sees_every_card:
         raise FleetError(f"{who} saw {outcome['devices']} cards.", _CLOSED)
     held = f", held to {min(task.limit_mib, outcome['memory_mib'])} MiB" if task.limit_mib else ""
-    return f"a pod that asked for a GPU computed the right answer on {outcome['model']}{held}"
+    adapters = f", and {rdma.judge(log, subject.verbs, f'{who} and RDMA')}" if subject.verbs else ""
+    return f"a pod that asked for a GPU computed the right answer on {outcome['model']}{held}{adapters}"
 
 
 def _run_with_a_card(
@@ -160,10 +176,11 @@ def _run_with_a_card(
 ) -> str:
     node_class, image = subject.node_class, subject.settings["gpu_proof_image"]
     scheduler, (in_container, in_pod) = node_class.scheduler, node_class.serving.asking(request)
+    container = {**container, "image": image, **in_container}
     manifest = proof_pods.manifest(
         api,
         node,
-        {**container, "image": image, **in_container},
+        _with_adapters(container) if subject.verbs else container,
         schedulerName=scheduler.name if scheduler and scheduler.named_by_pods else "default-scheduler",
         runtimeClassName=subject.runtime_class if node_class.suits_runtime_class else None,
         **in_pod,

@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 
 import yaml
 
-from ..kube import certificates
-from ..kube.manifests import NAMESPACE
+from ..kube import certificates, devices
+from ..kube.manifests import NAMESPACE, Fetch
 from ..kube.marks import PLUGIN_LABEL
 from ..kube.snapshot import KUBEADM_CONFIG, Snapshot, cluster_configuration
 from ..model.values import Data, dig, numbers
-from .api import Api
+from .api import Api, ApiError
 
 
 def _entry(api: Api, namespace: str, name: str, key: str) -> str:
@@ -46,6 +46,22 @@ def kubelet_config(api: Api, version: str) -> Data:
     return yaml.safe_load(_entry(api, NAMESPACE, name, "kubelet")) or {}
 
 
+def _reading_once(api: Api) -> Fetch:
+    """Each node's slices and each pod's claims are cut from one list of their kind."""
+    single = functools.cache(api.get)
+
+    @functools.cache
+    def answers(listing: str) -> dict[str, Data]:
+        try:
+            return devices.by_path(listing, api.items(listing))
+        except ApiError as error:
+            if error.status != 404:  # before Kubernetes 1.34
+                raise
+            return {}
+
+    return lambda path: answers(listing).get(path) if (listing := devices.listing_with(path)) else single(path)
+
+
 def snapshot(api: Api) -> Snapshot:
     """The connection must stay open while the snapshot is used."""
     version = server_version(api)
@@ -53,7 +69,7 @@ def snapshot(api: Api) -> Snapshot:
     pods = defaultdict(list)
     for pod in api.items(f"/api/v1/namespaces/{NAMESPACE}/pods", labelSelector=PLUGIN_LABEL):
         pods[pod["spec"].get("nodeName", "")].append(pod)
-    fetch = functools.cache(api.get)
+    fetch = _reading_once(api)
     proxy = dig(yaml.safe_load(_entry(api, NAMESPACE, "kube-proxy", "kubeconfig.conf")), "clusters")
     return Snapshot(
         version=version,

@@ -24,4 +24,6 @@ def clear_node(api: Api, name: str, closes: bool) -> bool:
     labels = tuple(key for each in left for key in each.labels)
     annotations = (marks.CARDS, marks.ISOLATED, *(key for each in left for key in each.annotations))
     plugins.clear(api, name, Leftovers(counts, labels, annotations))
+    for serving in {each.serving for each in classes.ALL.values()}:
+        plugins.withdraw(api, name, serving)
     return True

@@ -33,15 +33,15 @@ def take_out(api: Api, name: str, plan: Outage, settings: Settings, for_good: bo
         if tainted:
             patch_node(api, name, marks.untaint_patch)
         raise
+    parking.park(api, name, holders)  # first, since a pod with a claim needs the plugin in order to stop
     if plan["park"] and patient:
         plugins.park(api, name)
-    parking.park(api, name, holders)
     return bool(tainted or plan["drain"] or plan["park"])
 
 
 def _was_taken(api: Api, name: str, settings: Settings) -> bool:
     """The plan counted on no pod holding a card. Say whether one has come since, and may be evicted."""
-    found = classes.card_holders(drain.pods_on(api, name))
+    found = classes.card_holders(drain.pods_on(api, name), api.get)
     if found and not settings["gpu_allow_drain"]:
         raise FleetError(
             f"Since the plan was made, {', '.join(map(nodes.title, found))} got a card, so {name} is left alone.",

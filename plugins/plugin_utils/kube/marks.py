@@ -332,6 +332,11 @@ def is_our_plugin(pod: Data) -> bool:
     return dig(pod, "metadata", "labels", PLUGIN_LABEL) is not None
 
 
+def runs_our_plugin(daemon_set: Data) -> bool:
+    """One chart gives the label only to its pods, and another only to its DaemonSet."""
+    return is_our_plugin(daemon_set) or is_our_plugin(daemon_set["spec"]["template"])
+
+
 def obeys_operators_switch(daemon_set: Data) -> bool:
     return bool(dig(daemon_set, "spec", "template", "spec", "nodeSelector", OPERATORS_SWITCH) == "true")
 

@@ -196,6 +196,34 @@ class Health(_Health, total=False):
     features: Features  # from the same report, if that could be read
 
 
+class Port(TypedDict):
+    name: str  # the RDMA device's, and its own number
+    state: str
+    physical_state: str
+    link_layer: str
+    gigabits: float
+
+
+class Adapter(TypedDict):
+    address: str
+    device: str
+    driver: str
+    # These come with the RDMA modules.
+    verbs: list[str]  # its files in /dev/infiniband
+    has_umad: bool
+    ports: list[Port]
+
+
+class Rdma(TypedDict):
+    adapters: list[Adapter]
+    connection_manager: bool  # the device rdma_cm is there
+    exclusive: bool  # each RDMA device belongs to one network namespace
+    peer_memory: bool  # the kernel's RDMA modules have the interface that nvidia_peermem needs
+    peermem_linked: bool  # and that module was built for it
+    redirecting: list[str]  # the PCI switch ports above cards and adapters whose ACS redirects peer traffic
+    translated: bool  # an IOMMU translates the addresses of a card or an adapter
+
+
 class OperatingSystem(TypedDict):
     hostname: str
     kernel: str
@@ -300,6 +328,7 @@ class _Daemon(TypedDict):
     config: str
     loaded: LoadedConfig | None
     proxied: bool
+    memlock_unlimited: bool  # which its containers inherit
 
 
 class Daemon(_Daemon, total=False):
@@ -422,6 +451,7 @@ class _Facts(TypedDict):
 
 
 class Facts(_Facts, total=False):
+    rdma: Rdma  # of a host with a card and an adapter
     firewall: Firewall  # of a host that has yet to join, where firewalld runs
     # These are asked for only when a node is to be removed, or the cluster upgraded.
     static_pods: StaticPods

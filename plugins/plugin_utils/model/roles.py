@@ -44,6 +44,8 @@ DriverStep = Literal[
     "remove_persistence",
     "resume",
     "cdi",
+    "rdma",
+    "remove_rdma",
     "record",
     "remove_driver",
 ]
@@ -102,6 +104,8 @@ class DriverData(RoleData, total=False):
     stopped: str  # the path of the record of what is stopped
     relink: bool
     cdi: dict[str, list[str]]  # nvidia-ctk's flags, by the spec's path
+    rdma_modules: list[str]
+    rdma_file: str  # which is to go
     remove_units: list[str]
     remove_files: list[str]
     record: str
@@ -145,7 +149,7 @@ class ToolkitPlan(ToolkitData):
     steps: list[ToolkitStep]
 
 
-RuntimeStep = Literal["install", "upgrade", "enable", "proxy", "configure"]
+RuntimeStep = Literal["install", "upgrade", "enable", "proxy", "memlock", "remove_memlock", "configure"]
 RuntimeChoice = Literal[RuntimeName, "none"]
 
 
@@ -160,6 +164,7 @@ class RuntimeWishes(TypedDict):
     sandbox_image: str | None
     upstream_cni: bool
     enable_cri: bool
+    enable_cdi: bool
     options: Data
 
 
@@ -171,6 +176,7 @@ class RuntimeData(RoleData, total=False):
     wanted: RuntimeWishes
     binary: str
     changed_files: list[str]
+    memlock_file: str  # which is to go
 
 
 class RuntimePlan(RuntimeData):
@@ -325,6 +331,7 @@ VerifyStep = Literal["wait", "burn_in", "prove", "count", "describe"]
 
 class VerifyData(RoleData, total=False):
     resources: dict[str, int]
+    further_resources: dict[str, int]  # of the companions
     measured: bool  # else `resources` is worked out again once the driver runs
     daemon_sets: list[str]
     runtime_class: str | None

@@ -31,6 +31,10 @@ SettingName = Literal[
     "gpu_device_plugin_method",
     "gpu_device_plugin_values",
     "gpu_docker_mirror",
+    "gpu_dra_chart",
+    "gpu_dra_image",
+    "gpu_dra_values",
+    "gpu_dra_version",
     "gpu_drain_timeout",
     "gpu_driver_checksum",
     "gpu_driver_checksums",
@@ -115,6 +119,8 @@ SettingName = Literal[
     "gpu_present_labels",
     "gpu_proof_image",
     "gpu_proof_timeout",
+    "gpu_rdma",
+    "gpu_rdma_image",
     "gpu_remove_classes",
     "gpu_remove_control_plane",
     "gpu_replicas",
@@ -179,6 +185,10 @@ class Settings(TypedDict, total=False):
     gpu_device_plugin_method: Literal["manifest", "helm"] | None
     gpu_device_plugin_values: Data
     gpu_docker_mirror: str
+    gpu_dra_chart: str
+    gpu_dra_image: str
+    gpu_dra_values: Data
+    gpu_dra_version: str
     gpu_drain_timeout: int
     gpu_driver_checksum: str | None
     gpu_driver_checksums: Data
@@ -263,6 +273,8 @@ class Settings(TypedDict, total=False):
     gpu_present_labels: bool
     gpu_proof_image: str
     gpu_proof_timeout: int
+    gpu_rdma: bool | None
+    gpu_rdma_image: str
     gpu_remove_classes: list[str]
     gpu_remove_control_plane: bool
     gpu_replicas: int

@@ -139,6 +139,7 @@ class _Chart(TypedDict):
 class Chart(_Chart, total=False):
     """A Helm release."""
 
+    skip_crds: bool  # which Helm would never take away again
     scheduler_of: str  # the class whose scheduler it installs, unless another run has meanwhile
     # A plugin's chart has these.
     title: str

@@ -17,7 +17,7 @@ from ..layers.node_class import layout, switch, takeover
 from ..layers.node_class import planner as node_planner
 from ..layers.nvidia_driver import planner as driver
 from ..layers.scheduler_policy import planner as scheduler
-from ..layers.verify import faults
+from ..layers.verify import adapters, faults
 from ..layers.verify import planner as verify
 from ..model.layer import Disturbs
 from ..model.plan import HostPlan, Scope
@@ -123,6 +123,7 @@ def _serve(draft: Draft, target: Target) -> Plugin | None:
         return None
     context = node_context.describe(draft.host, target, draft.nvidia_driver.data.get("version", ""))
     plugin = node_context.plugin(node_class, context)
+    adapters.require_set_up(draft, plugin.further_resources)
     if "node_class" in draft.wanted:
         switch.plan(draft, node_class, plugin)
     draft.run(draft.device_plugin, workload.plan, node_class, context, plugin, target)

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from .. import classes
 from ..kube import marks, nodes
+from ..layers.common import rdma
 from ..layers.common.draft import LAYERS, Draft
 from ..layers.common.host import Host
 from ..layers.common.target import Target
@@ -39,6 +40,8 @@ def prepare(draft: Draft) -> None:
     if settings and not host.settings["gpu_driver_rollback"]:
         return
     if settings:
+        if rdma.is_wanted(host) != rdma.is_set_up(host):  # the old driver may not allow it
+            settings["gpu_rdma"] = rdma.is_set_up(host)
         draft.record["driver"] = str(settings["gpu_driver_version"])
         old_driver.require_available(host.taking(settings), draft.nvidia_driver)
     working = toolkit.working_version(host)

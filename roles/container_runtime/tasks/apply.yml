@@ -18,12 +18,18 @@
     __gpu_files: "{{ __gpu_plan.container_runtime.files }}"
   when: __gpu_plan.container_runtime.files is defined
 
-- name: Restart it with the proxy
+- name: Give it the system's limit on locked memory at its next start
+  ansible.builtin.file:
+    path: "{{ __gpu_plan.container_runtime.memlock_file }}"
+    state: absent
+  when: "'remove_memlock' in __gpu_plan.container_runtime.steps"
+
+- name: Restart it with its unit's new settings
   ansible.builtin.systemd_service:
     name: "{{ __gpu_plan.container_runtime.unit }}"
     daemon_reload: true
     state: restarted
-  when: "'proxy' in __gpu_plan.container_runtime.steps"
+  when: __gpu_plan.container_runtime.steps | intersect(['proxy', 'memlock']) | length > 0
 
 - name: Merge into its config, have it load that, and roll back if it suffers
   gpufleet.k8s.internal_configure_runtime:

@@ -7,7 +7,7 @@ argument_specs:
       are out of date. It reads the variables of the node's class too.
     options:
       gpu_helm_program:
-        description: Helm on the controller, for Volcano, HAMi and NVIDIA's chart.
+        description: Helm on the controller, for Volcano, HAMi and NVIDIA's charts.
         type: str
         default: helm
       gpu_cluster_timeout:
@@ -49,6 +49,25 @@ argument_specs:
       gpu_amd_plugin_image:
         description: ROCm's device plugin. The default never replaces the image of one that is deployed.
         type: str
+  dra:
+    short_description: Further variables of the entry point main
+    description: For the class C(dra). They are the same for the whole class.
+    options:
+      gpu_dra_chart:
+        description: The chart of NVIDIA's DRA driver, as C(oci://), a file or a C(.tgz) URL, or a Helm repository
+          that has it.
+        type: str
+        default: oci://registry.k8s.io/dra-driver-nvidia/charts/dra-driver-nvidia-gpu
+      gpu_dra_version:
+        description: The chart's version. The default never replaces one that is installed.
+        type: str
+      gpu_dra_image:
+        description: The DRA driver. Unless you name one, its tag follows the chart's version.
+        type: str
+      gpu_dra_values:
+        description: Your own values for the chart. Its names, the plugin's place and its paths are the class's.
+        type: dict
+        default: {}
   gpu_manager:
     short_description: Further variables of the entry point main
     description: For the class C(gpu_manager).
@@ -164,6 +183,18 @@ argument_specs:
         description: Your own values for the chart. Those that place its pods, and C(config), are the class's.
         type: dict
         default: {}
+  rdma:
+    short_description: Further variables of the entry point main
+    description: For GPUDirect RDMA, on the nodes of any NVIDIA class. The roles nvidia_driver and container_runtime
+      read the first too.
+    options:
+      gpu_rdma:
+        description: Whether the node is made ready for GPUDirect RDMA. Unset, it stays as it is, and a new node is
+          not.
+        type: bool
+      gpu_rdma_image:
+        description: The RDMA shared device plugin. The default never replaces the image of one that is deployed.
+        type: str
   volcano:
     short_description: Further variables of the entry point main
     description: For the class C(volcano). The last three are for C(volcano_vgpu) too.

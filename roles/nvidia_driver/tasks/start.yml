@@ -11,6 +11,18 @@
   loop: "{{ __gpu_driver.modules }}"
   when: __gpu_driver.steps | intersect(['install', 'load', 'reboot', 'unload', 'fabric']) | length > 0
 
+- name: Load the modules for GPUDirect RDMA
+  community.general.modprobe:
+    name: "{{ item }}"
+  loop: "{{ __gpu_driver.rdma_modules }}"
+  when: "'rdma' in __gpu_driver.steps"
+
+- name: No longer load them at boot
+  ansible.builtin.file:
+    path: "{{ __gpu_driver.rdma_file }}"
+    state: absent
+  when: "'remove_rdma' in __gpu_driver.steps"
+
 - name: Remove the persistence daemon
   ansible.builtin.include_tasks: remove_units.yml
   when: "'remove_persistence' in __gpu_driver.steps"

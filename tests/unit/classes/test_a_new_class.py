@@ -27,7 +27,7 @@ class ByClaims(Serving):
         found = fetch(f"/apis/example.com/v1/slices/{node['metadata']['name']}")
         return {DEVICES: len(found["devices"])} if found else {}
 
-    def held(self, pod):
+    def held(self, pod, fetch):
         return {DEVICES: len(pod["spec"].get("resourceClaims", []))}
 
     def asking(self, request):

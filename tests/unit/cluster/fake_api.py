@@ -9,6 +9,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.cluster.api import Ap
 NODE = "/api/v1/nodes/gpu1"
 DAEMON_SET = "/apis/apps/v1/namespaces/kube-system/daemonsets/gpufleet-exclusive"
 _COLLECTIONS = ("pods", "nodes", "daemonsets", "deployments", "leases", "secrets", "events", "poddisruptionbudgets")
+_COLLECTIONS += ("configmaps", "resourceslices", "resourceclaims")
 
 
 def merge_patch(base, patch):

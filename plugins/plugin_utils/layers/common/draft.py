@@ -104,7 +104,9 @@ class Draft:
             self.nvidia_driver.data.setdefault("version", host.facts["driver"]["loaded"])
         frees_cards = self.unloads or (member and self.splits) or job.has("reset_cards")
         holders = host.facts["driver"]["holders"] if frees_cards else []
-        uids = {holder["pod"] for holder in holders} | {pod["metadata"]["uid"] for pod in in_the_way}
+        parks = member and (self.parks or self.unloads)
+        first = [*in_the_way, *(self._ending_through_plugin() if parks else ())]
+        uids = {holder["pod"] for holder in holders} | {pod["metadata"]["uid"] for pod in first}
         return {
             "nvidia_driver": {**self.nvidia_driver.data, "steps": self.nvidia_driver.names},
             "cuda": {**self.cuda.data, "steps": self.cuda.names},
@@ -123,7 +125,7 @@ class Draft:
             "service": {
                 "taint": self.node is not None and (drain or self.verify.has("prove")),
                 "drain": drain,
-                "park": member and (self.parks or self.unloads),
+                "park": parks,
                 "holders": sorted(uids - {""}),
                 "vacant": member and not drain and any(step.if_vacant is not None for step in self.steps),
             },
@@ -144,6 +146,13 @@ class Draft:
             "needs_programs": [need for layer in self.layers for need in layer.needs_programs],
         }
 
+    def _ending_through_plugin(self) -> list[Data]:
+        """Return the pods that must stop before the plugin does, even those that a drain leaves."""
+        served = classes.named(marks.class_of(self.node))
+        if not (self.snapshot and served and served.serving.ends_through_plugin):
+            return []
+        return classes.card_holders(self.snapshot.pods_on(self.host.node_name), self.snapshot.fetch)
+
     def _foresee_drain(self, snapshot: Snapshot) -> dict[str, list[str]]:
         """Refuse whatever would stop it, and name the pods that it would wait for and evict."""
         settings, pods = self.host.settings, obstacles.movable(snapshot.pods_on(self.host.node_name))
@@ -159,7 +168,7 @@ class Draft:
             return []
         driver = self.host.facts["driver"]
         with_cards = [*driver["in_pods"], *(holder["pod"] for holder in driver["holders"])]
-        found = classes.card_holders(self.snapshot.pods_on(self.host.node_name), with_cards)
+        found = classes.card_holders(self.snapshot.pods_on(self.host.node_name), self.snapshot.fetch, with_cards)
         for layer in self.layers if not found else ():
             layer.steps = [
                 step if step.if_vacant is None else replace(step, disturbs=step.if_vacant) for step in layer.steps

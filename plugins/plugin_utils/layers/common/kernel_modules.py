@@ -1,7 +1,6 @@
 """Plans the packages with those of the kernel's own modules that a lean image leaves out."""
 
 import re
-from collections.abc import Iterable
 
 from ...model.errors import FleetError
 from ...model.roles import DriverLayer, KubeadmLayer
@@ -10,14 +9,15 @@ from . import packages, repositories, systems
 from .host import Host
 
 
-def require(host: Host, layer: DriverLayer | KubeadmLayer, modules: Iterable[str], purpose: str) -> None:
-    """See that the running kernel has the modules, and the one that boots next."""
+def require(host: Host, layer: DriverLayer | KubeadmLayer, purposes: dict[str, str]) -> None:
+    """See that the running kernel has the modules, and the one that boots next. `purposes` says who needs each."""
     wanted: WantedPackages = {}
     sources, kernels = [], host.facts["driver"]["kernels"]
     missing = [
-        (name, release) for name in modules for release in kernels if name in kernels[release]["missing_modules"]
+        (name, release) for name in purposes for release in kernels if name in kernels[release]["missing_modules"]
     ]
     for name, release in missing:
+        purpose = purposes[name]
         if not (package := systems.of(host.facts["system"]).package_with(name, release)):
             raise FleetError(f"Kernel {release} has no module {name}, which {purpose} needs.", "Boot one that has it.")
         wanted[package] = (
@@ -32,5 +32,6 @@ def require(host: Host, layer: DriverLayer | KubeadmLayer, modules: Iterable[str
     meta = [f"linux-modules-extra-{flavour[1]}"] if flavour and "ubuntu" in host.facts["system"]["family"] else []
     optional = packages.missing(host, meta, "After a kernel update, run this again before you reboot.")
     work = packages.work(host, layer, wanted, sources, optional=optional)
-    text = f"install {', '.join(wanted).replace('=', ' ')}, for {purpose}"
+    needers = " and ".join(dict.fromkeys(purposes[name] for name, __ in missing))
+    text = f"install {', '.join(wanted).replace('=', ' ')}, for {needers}"
     layer.add("kernel_modules", text, host.reload_disturbs, data={"kernel_modules": work})

@@ -17,6 +17,7 @@ from .wanted import Wanted
 
 _DEBIAN_CNI = "/usr/lib/cni"
 _UPSTREAM_CNI = "/opt/cni/bin"
+_CDI_FOLDERS = ("/var/run/cdi", "/run/cdi")  # one folder under two names
 _MIRRORS_CLASH = ((2, 2, 0), (2, 2, 1))
 _TOOLKIT_DROP_IN = "99-nvidia.toml"
 # The keys of the CRI table that config version 3 moved to the images plugin.
@@ -123,6 +124,8 @@ def _values(view: Data, runtimes: Runtimes, version: int, wanted: Wanted) -> lis
     """List every value that we care about, whether or not the file has it."""
     cri, images = ("plugins", CRI_TABLE[version]), _images(version)
     ours = runtimes.values(wanted)
+    if wanted.enable_cdi:
+        ours |= _for_cdi(runtimes, wanted)
     if wanted.upstream_cni:
         # Debian's package looks in its own folder, but kubeadm and the pod networks install to upstream's.
         if dig(view, *cri, "cni", "bin_dir") == _DEBIAN_CNI:
@@ -137,6 +140,20 @@ def _values(view: Data, runtimes: Runtimes, version: int, wanted: Wanted) -> lis
     if wanted.sandbox_image and _may_replace_sandbox(str(dig(view, *sandbox, default="")), wanted.sandbox_image):
         values.setdefault(sandbox, wanted.sandbox_image)
     return list(values.items())
+
+
+def _for_cdi(runtimes: Runtimes, wanted: Wanted) -> Data:
+    """containerd 2 has it on unless told otherwise, and is giving the key up."""
+    if wanted.options.get("enable_cdi") is False:
+        raise FleetError("gpu_containerd_cri_options turns CDI off, which the node's class needs.", "Leave that out.")
+    folders = {**runtimes.table, **wanted.options}.get("cdi_spec_dirs", _CDI_FOLDERS)
+    if not isinstance(folders, list | tuple) or not any(str(each).rstrip("/") in _CDI_FOLDERS for each in folders):
+        raise FleetError(
+            f"containerd's cdi_spec_dirs lacks {_CDI_FOLDERS[0]}, where the node's plugin describes each pod's cards.",
+            "Add that folder to the list.",
+        )
+    is_on = runtimes.table.get("enable_cdi", runtimes.daemon_major >= 2)
+    return {} if is_on and "enable_cdi" not in runtimes.table else {"enable_cdi": True}
 
 
 def _images(version: int) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from ...formats.merging import Merge
 from ...model import pins
 from ...model.errors import FleetError
 from ...model.facts import LoadedConfig, RuntimeName, UserFile
-from ...model.layer import OURS, Disturbs
+from ...model.layer import Disturbs
 from ...model.roles import RuntimeLayer, RuntimeWishes
 from ...model.values import numbers
 from ...model.work import Reload
@@ -16,10 +16,9 @@ from ..common import packages, repositories, systems
 from ..common.host import Host
 from ..common.target import Target
 from . import choice as runtime_choice
-from . import containerd, crio, docker, releases
+from . import containerd, crio, docker, releases, units
 from .wanted import Wanted
 
-_UNITS = {"containerd": "containerd.service", "docker": "docker.service", "cri-o": "crio.service"}
 _NO_FILE: UserFile = {"text": "", "sha256": ""}
 _merged: dict[str, Merge] = {}  # for the length of a task: most hosts of a fleet have the very same file
 
@@ -54,7 +53,7 @@ def daemon(host: Host, name: RuntimeName, wanted: Wanted, merged: Merge) -> Relo
     silent = name == "containerd" and not wanted.enable_cri and not facts["loaded"]
     return {
         "name": name,
-        "unit": _UNITS[name],
+        "unit": units.NAMES[name],
         "verb": "reload" if name == "docker" else "restart",
         "validate": validate,
         "expected": {} if silent else merged.runtimes,
@@ -72,8 +71,10 @@ def plan(host: Host, layer: RuntimeLayer, target: Target | None, nvidia: bool) -
         install(host, layer, name, target)
     elif not facts["enabled"]:
         layer.add("enable", f"start {name} at boot", host.reload_disturbs)
-    layer.data["unit"] = _UNITS[name]
-    _proxy(host, layer, name, target)
+    layer.data["unit"] = units.NAMES[name]
+    units.proxy(host, layer, name, target)
+    if nvidia:
+        units.memlock(host, layer, name)
     if nvidia or name == "containerd":
         _configure(host, layer, name, _wanted(host, name, target, nvidia))
 
@@ -96,10 +97,12 @@ def demote(host: Host, layer: RuntimeLayer, target: Target | None) -> None:
 def _require_usable(host: Host, name: RuntimeName, target: Target | None) -> None:
     facts = host.facts["runtime"][name]
     if facts["version"] and facts["unit"] != "loaded":
-        raise FleetError(f"{name} is installed, but {_UNITS[name]} is {facts['unit']}.", "Unmask or install that unit.")
+        raise FleetError(
+            f"{name} is installed, but {units.NAMES[name]} is {facts['unit']}.", "Unmask or install that unit."
+        )
     if not facts["version"] and name in host.facts["runtime"]["sockets"] and host.joined:
         raise FleetError(
-            f"{name} answers here, but its program is neither on the PATH nor that of {_UNITS[name]}.",
+            f"{name} answers here, but its program is neither on the PATH nor that of {units.NAMES[name]}.",
             "Configure the nvidia runtime there yourself, and set gpu_runtime=none.",
         )
     if target and name == "containerd":
@@ -130,33 +133,6 @@ def install(host: Host, layer: RuntimeLayer, name: RuntimeName, target: Target |
     layer.add("install", text, host.reload_disturbs, data={"packages": work})
 
 
-def _proxy(host: Host, layer: RuntimeLayer, name: RuntimeName, target: Target | None) -> None:
-    """The daemon pulls the images, so it needs the proxy. One that has a proxy from the user keeps that."""
-    facts, path = host.facts["runtime"][name], f"/etc/systemd/system/{_UNITS[name]}.d/gpufleet-proxy.conf"
-    if not host.proxy or (facts["proxied"] and not host.wrote(path)):
-        return
-    # The pod network's plugins inherit these, and call the API server.
-    subnets = target.subnets if target else []
-    values = {key: value for key, value in host.proxy.items() if key.isupper()}
-    values["NO_PROXY"] = ",".join([values["NO_PROXY"], *subnets])
-    lines = "".join(f'Environment="{key}={value.replace("%", "%%")}"\n' for key, value in values.items())
-    # A run that knows no cluster must not take the subnets out again.
-    known = host.facts["own_files"].get(path, "")
-    if facts["proxied"] and not subnets and all(line.rstrip('"') in known for line in lines.splitlines()):
-        return
-    if layer.write(host, path, f"{OURS}.\n[Service]\n{lines}") or not facts["proxied"]:
-        disturbs = max(host.reload_disturbs, _restart_disturbs(host, name))
-        layer.add("proxy", f"give {name} the proxy, and restart it", disturbs)
-
-
-def _restart_disturbs(host: Host, name: RuntimeName) -> Disturbs:
-    """Docker stops its containers when it restarts, and some of its packages have it restart with containerd."""
-    runtimes = host.facts["runtime"]
-    restarts_docker = name == "docker" or _UNITS["docker"] in runtimes[name]["takes_along"]
-    docker_now = runtimes["docker"]["loaded"]
-    return Disturbs.PODS if restarts_docker and docker_now and docker_now["running"] else Disturbs.SERVICE
-
-
 def _configure(host: Host, layer: RuntimeLayer, name: RuntimeName, wanted: Wanted) -> None:
     facts = host.facts["runtime"][name]
     merged = merge(host, name, wanted)
@@ -184,7 +160,7 @@ def _configure(host: Host, layer: RuntimeLayer, name: RuntimeName, wanted: Wante
     stale = daemons.shortfall(cast(Any, facts["loaded"]), dict(service["expected"])) if service["expected"] else ""
     stale = stale if facts["active"] else "it is not running"
     disturbs, along = _disturbs(host, facts["loaded"], merged), ""
-    if service["verb"] == "restart" and _restart_disturbs(host, name) == Disturbs.PODS:
+    if service["verb"] == "restart" and units.restart_disturbs(host, name) == Disturbs.PODS:
         disturbs, along = Disturbs.PODS, " and so Docker"
     if not facts["version"]:
         layer.add("configure", text)
@@ -232,7 +208,8 @@ def _wanted(host: Host, name: RuntimeName, target: Target | None, nvidia: bool) 
     )
     if name != "containerd":
         return wanted
-    wanted = replace(wanted, options=settings["gpu_containerd_cri_options"])
+    cdi = bool(nvidia and host.node_class and host.node_class.needs_cdi)
+    wanted = replace(wanted, options=settings["gpu_containerd_cri_options"], enable_cdi=cdi)
     return _for_kubelet(host, target, wanted) if host.for_kubelet else wanted
 
 

@@ -6,10 +6,10 @@ from ...model.roles import RuntimeLayer
 from ...model.values import Data, dig, numbers
 from ..common import packages, repositories, systems
 from ..common.host import Host
-from . import choice, containerd, releases
+from . import choice, containerd, releases, units
 from .wanted import Wanted
 
-_UNIT = "containerd.service"
+_UNIT = units.NAMES["containerd"]
 _PACKAGED = ("/usr/bin/containerd", "/bin/containerd")
 _DISTRIBUTIONS = ["containerd", "runc"]  # which Docker's package has in one
 

@@ -20,6 +20,7 @@ class Wanted:
     sandbox_image: str | None = None
     upstream_cni: bool = False
     enable_cri: bool = False
+    enable_cdi: bool = False
     options: Data = field(default_factory=dict)
 
 

@@ -11,6 +11,7 @@ from ...model.values import dig
 from ..common.host import Host
 from ..common.target import Target
 from ..container_runtime import choice as runtime_choice
+from ..container_runtime import releases
 from . import isolation
 
 
@@ -58,9 +59,12 @@ def describe(host: Host, target: Target, driver: str = "") -> NodeContext:
         settings=host.settings,
         cards=host.class_cards,
         driver=driver or host.facts["driver"]["loaded"],
+        driver_root=host.facts["driver"]["root"],
         kubernetes=target.version,
         runtime=runtime,
-        runtime_version=runtime_choice.version_of(host, runtime),
+        runtime_version=releases.containerd_of(host, target.version)
+        if runtime == "containerd"
+        else runtime_choice.version_of(host, runtime),
         cri_socket=runtime_choice.cri_socket(host, runtime, target) if runtime != "none" else "",
         cgroup_driver=own_driver if host.joined else new_driver or target.cgroup_driver,
         cgroup_version=host.facts["system"]["cgroup_version"],

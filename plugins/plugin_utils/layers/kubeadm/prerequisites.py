@@ -64,7 +64,7 @@ def kernel(host: Host, layer: KubeadmLayer) -> None:
     if host.joined and system["sysctls"]["net.ipv4.ip_forward"] == "1":
         return
     missing = [name for name, present in system["modules"].items() if not present]
-    kernel_modules.require(host, layer, missing, "the pod network")
+    kernel_modules.require(host, layer, dict.fromkeys(missing, "the pod network"))
     layer.add(
         "kernel",
         "load overlay and br_netfilter and turn on forwarding, now and at boot",

@@ -8,7 +8,6 @@ from ... import classes
 from ...classes.base import NodeClass, NodeContext, Plugin
 from ...classes.makers import NVIDIA, Maker
 from ...kube import manifests, marks, nodes
-from ...kube.marks import PLUGIN_LABEL
 from ...model.layer import Disturbs
 from ...model.roles import NodeLayer
 from ...model.values import Data, dig
@@ -27,9 +26,8 @@ def is_gpu_plugin(pod: Data, maker: Maker = NVIDIA) -> bool:
 
 
 def is_foreign_plugin(daemon_set: Data, maker: Maker = NVIDIA) -> bool:
-    ours = dig(daemon_set, "metadata", "labels", PLUGIN_LABEL) is not None
     pod = daemon_set["spec"]["template"]
-    return not ours and (is_gpu_plugin(pod, maker) or _holds_cards_otherwise(pod, maker))
+    return not marks.runs_our_plugin(daemon_set) and (is_gpu_plugin(pod, maker) or _holds_cards_otherwise(pod, maker))
 
 
 def _holds_cards_otherwise(pod: Data, maker: Maker) -> bool:

@@ -7,7 +7,7 @@ from ...model.roles import DriverLayer, DriverPlan
 from ..common import compatibility, kernel_modules
 from ..common.host import Host
 from ..cuda import planner as cuda
-from . import choice, fabric, holders, install, kernel, removal, services, state
+from . import choice, fabric, gpudirect, holders, install, kernel, removal, services, state
 
 _FOR_GRACE = {"init_on_alloc": "0", "memhp_default_state": "online_movable"}
 
@@ -35,8 +35,9 @@ def plan(host: Host, layer: DriverLayer) -> None:
     if not _fits(host, layer, chosen):
         return
 
-    if driver["root"]:
-        return  # the GPU Operator's container loads it, and runs its services
+    if driver["root"]:  # the GPU Operator's container loads it, and runs its services
+        gpudirect.plan(host, layer)
+        return
     require_modules(host, layer, chosen)
     if chosen.why:
         install.plan(host, layer, chosen)
@@ -47,13 +48,16 @@ def plan(host: Host, layer: DriverLayer) -> None:
     fabric.plan(host, layer, chosen)
     services.cdi(host, layer, chosen.version)
     holders.restore(host, layer)
+    gpudirect.plan(host, layer)
 
 
 def require_modules(host: Host, layer: DriverLayer, chosen: choice.Choice) -> None:
+    purposes = dict.fromkeys(gpudirect.kernel_modules(host), "RDMA")
     if host.facts["switch_bridges"] and host.settings["gpu_driver_fabric_manager"]:
-        kernel_modules.require(host, layer, fabric.MODULES, "Fabric Manager")
+        purposes |= dict.fromkeys(fabric.MODULES, "Fabric Manager")
     elif chosen.why and install.tests_modules(chosen.version) and "ubuntu" in host.facts["system"]["family"]:
-        kernel_modules.require(host, layer, ["drm_kms_helper"], f"driver {chosen.version}")
+        purposes["drm_kms_helper"] = f"driver {chosen.version}"
+    kernel_modules.require(host, layer, purposes)
 
 
 def _note_oddities(host: Host, layer: DriverLayer) -> None:

@@ -1,7 +1,7 @@
 """Plans taking away the driver that we installed, and all that we put beside it."""
 
 from ...model.roles import DriverLayer
-from ..common import packages, repositories
+from ..common import packages, rdma, repositories
 from ..common.host import Host
 from ..container_toolkit import planner as toolkit
 from . import fabric, holders, install, kernel, services, state
@@ -14,6 +14,7 @@ _FILES = (
     services.PERSISTENCED_UNIT,
     fabric.MODULES_FILE,
     fabric.KUBELET_DROP_IN,
+    rdma.MODULES_FILE,
     toolkit.LINKS_UNIT,
 )
 

@@ -8,7 +8,7 @@ from ansible.utils.display import Display
 
 from ... import classes
 from ...cluster import drain, plugins, proof, schedulers, service, tokens
-from ...cluster.api import Api
+from ...cluster.api import Api, wait
 from ...cluster.patching import patch_node
 from ...cuda_check import challenge
 from ...cuda_check.challenge import Challenge
@@ -20,7 +20,7 @@ from ..common.host import Host
 from ..common.session import Session
 from ..device_plugin import node_context
 from ..node_class import features
-from . import burn_in, confirm, health
+from . import adapters, burn_in, confirm, health
 
 
 class Proven(TypedDict, total=False):
@@ -51,11 +51,14 @@ def prove_node(
     deadline = time.monotonic() + settings["gpu_proof_timeout"]
     if "restart" in kubeadm:
         proof.await_heartbeat(api, name, deadline)
-    daemon_sets = plan.get("daemon_sets", [])
+    daemon_sets, further = plan.get("daemon_sets", []), plan.get("further_resources", {})
+    verbs = (
+        _await_adapters(session, name, further, deadline) if further and (proving or "wait" in plan["steps"]) else []
+    )
     if proving and len(daemon_sets) > 1:
         proof.await_node(api, name, {}, daemon_sets, deadline)
         plugins.follow_helper(api, name, daemon_sets)
-    proof.await_node(api, name, {**dict.fromkeys(earlier, 0), **resources}, daemon_sets, deadline)
+    proof.await_node(api, name, {**dict.fromkeys(earlier, 0), **resources, **further}, daemon_sets, deadline)
     if node_class:
         count = cards[node_class.maker.name]
         plugins.await_counts(api, name, daemon_sets[0], node_class.leftovers.counts, count, deadline)
@@ -68,7 +71,7 @@ def prove_node(
         tokens.revoke(api, name)
         if host and node_class:
             memory = node_context.memory(host)[0]
-            subject = proof.Subject(name, node_class, settings, resources, memory, plan["runtime_class"])
+            subject = proof.Subject(name, node_class, settings, resources, memory, plan["runtime_class"], verbs)
             found += _evidence(session, api, subject, len(host.cards), deadline)
         result["evidence"] = "; ".join(found) or "the node is Ready"
         Display().display(f"{name}: {result['evidence']}")
@@ -82,6 +85,19 @@ def prove_node(
         noted |= patch_node(api, name, lambda node: marks.isolated_patch(node, isolated))
     opened = proving and service.put_back(api, name, ends_maintenance)
     return {**result, "changed": noted or opened}
+
+
+def _await_adapters(session: Session, name: str, further_resources: dict[str, int], deadline: float) -> list[str]:
+    """After a boot, a port takes up to a minute or two to train and to hear from its subnet manager."""
+    readings = []
+
+    def unfit() -> str:
+        readings.append(session.host_now())
+        return (found := adapters.fault(readings[-1], further_resources)) and f"On {name}, {found}"
+
+    if reason := wait(unfit, deadline, pause=10):
+        raise FleetError(f"{reason}.", adapters.FIX)
+    return adapters.verbs(readings[-1], further_resources)
 
 
 def _evidence(session: Session, api: Api, subject: proof.Subject, cards: int, deadline: float) -> list[str]:
@@ -103,7 +119,7 @@ def _idle_cards(session: Session, api: Api, name: str) -> str:
 
 
 def _holders(api: Api, name: str) -> list[str]:
-    return [pod["metadata"]["uid"] for pod in classes.card_holders(drain.pods_on(api, name))]
+    return [pod["metadata"]["uid"] for pod in classes.card_holders(drain.pods_on(api, name), api.get)]
 
 
 def _burn_in(session: Session, api: Api, name: str, before: Host, seconds: int) -> str:

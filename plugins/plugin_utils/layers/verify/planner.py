@@ -14,17 +14,19 @@ from ..container_runtime import choice as runtime_choice
 from ..device_plugin import node_context
 from ..node_class import features
 from ..node_class.planner import labels_of
+from . import adapters
 
 
 def _was_left_out(node: Data | None) -> bool:
     return node is not None and (marks.has_our_cordon(node) or marks.out_of_service(node) is not None)
 
 
-def _awaits_proof(node: Data, node_class: NodeClass) -> bool:
+def _awaits_proof(node: Data, node_class: NodeClass, wanted: Plugin) -> bool:
     # A node that is only adopted needs none, unless its pods take a way through the scheduler that may be new.
     newly_placed = node_class.has_scheduling and dig(node, "metadata", "labels", marks.CLASS_LABEL) is None
     in_doubt = bool(quarantine.findings(node) or quarantine.failed_burn_in(node))
-    return newly_placed or in_doubt or marks.is_unproven(node) or _was_left_out(node)
+    offers_more = bool(wanted.further_resources) and not wanted.labels.items() <= node["metadata"]["labels"].items()
+    return newly_placed or offers_more or in_doubt or marks.is_unproven(node) or _was_left_out(node)
 
 
 def plan(
@@ -76,8 +78,17 @@ def plan(
             "withheld": features.withheld(host, snapshot.daemon_sets if snapshot else ()),
         },
     )
+    if wanted.further_resources:
+        layer.data["further_resources"] = wanted.further_resources
+        resources = {**resources, **wanted.further_resources}
     amounts = ", ".join(f"{name}: {count}" if measured else name for name, count in resources.items())
-    if node is None or snapshot is None or disturbed or _awaits_proof(node, node_class) or count > (known or count):
+    if (
+        node is None
+        or snapshot is None
+        or disturbed
+        or _awaits_proof(node, node_class, wanted)
+        or count > (known or count)
+    ):
         if burn_in_seconds(host, node):
             _burn_in(host, layer, node, snapshot, disturbed)
         what = "compute on a card" if node_class.proof.runs_cuda else "open a card"
@@ -89,6 +100,7 @@ def plan(
     )
     lacking = lacking or nodes.miscounted(node, node_class.leftovers.counts, count)
     lacking = lacking or scheduling.fault(node_class, snapshot.fetch)
+    lacking = lacking or adapters.fault(host, wanted.further_resources)
     if changing or lacking:
         layer.add("wait", f"wait for {amounts}" + ("" if changing else f"; now {lacking}"))
     if marks.readable(node, marks.FEATURES) and marks.readable(node, marks.MANAGED):  # else the node is refused
@@ -114,7 +126,7 @@ def add_burn_in(host: Host, layer: VerifyLayer, node: Data | None, disturbs: Dis
 
 def _burn_in(host: Host, layer: VerifyLayer, node: Data | None, snapshot: Snapshot | None, disturbed: bool) -> None:
     """A node that we have never proven is not new if it has jobs."""
-    has_jobs = bool(snapshot and host.joined and classes.card_holders(snapshot.pods_on(host.node_name)))
+    has_jobs = bool(snapshot and host.joined and classes.card_holders(snapshot.pods_on(host.node_name), snapshot.fetch))
     known = marks.proven_cards(node).get(host.maker.name)
     unused = not has_jobs and (node is None or disturbed or marks.is_unproven(node))
     is_new = len(host.class_cards) > known if known else unused

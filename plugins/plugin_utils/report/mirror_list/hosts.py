@@ -62,7 +62,7 @@ def needs(host: Host, target: Target | None) -> AnyLayer:
         return layer
     with layer.refusing():
         absent = [name for name, present in host.facts["system"]["modules"].items() if not present]
-        kernel_modules.require(emptied, layer, absent if host.for_kubelet else [], "the pod network")
+        kernel_modules.require(emptied, layer, dict.fromkeys(absent if host.for_kubelet else [], "the pod network"))
     with layer.refusing():
         name = runtime_choice.choose(host, target)
         if name == "containerd" or name == "docker":

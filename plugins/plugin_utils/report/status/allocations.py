@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from ... import classes
-from ...classes.base import Ledger
+from ...classes.base import Claimed, Ledger
 from ...kube import nodes
 from ...kube.manifests import Fetch
 from ...model.values import Data
@@ -35,14 +35,22 @@ def _by_card(ledger: Ledger, node: Data, pods: list[Data]) -> list[Allocation]:
     return entries + ([_entry("pending", ledger.resource, unit, 0, held[-1])] if held[-1] else [])
 
 
+def _claimed(index: int, card: Claimed) -> Allocation:
+    """Pods that share a claim hold one card between them."""
+    entry = _entry(index, card.resource, "", 1, dict.fromkeys(list(card.holders)[:1], 1))
+    return {**entry, "pods": [{"name": pod, "amount": 1, "claim": name} for pod, name in sorted(card.holders.items())]}
+
+
 def of(node: Data, pods: list[Data], fetch: Fetch) -> list[Allocation]:
     """Go by what the Node offers, so that this works whoever deployed its plugin."""
+    if cards := classes.by_card(node, pods, fetch):
+        return [_claimed(*each) for each in enumerate(cards)]
     for node_class in classes.ALL.values():
         ledger = node_class.ledger
         if ledger and ledger.sizes(node):
             return _by_card(ledger, node, pods)
     entries, offered = [], classes.offered(node, fetch)
-    asked = {nodes.title(pod): classes.held(pod) for pod in pods}
+    asked = {nodes.title(pod): classes.held(pod, fetch) for pod in pods}
     for resource in sorted(
         filter(classes.is_resource, {*offered, *(name for each in asked.values() for name in each)})
     ):

@@ -38,12 +38,11 @@ class Cluster:
                 self._undrained[name].append(pod)
             if marks.is_our_plugin(pod) or is_gpu_plugin(pod):
                 self._plugins[name].append(pod)
-            elif classes.asks_for_a_card(pod):
+            elif classes.asks_for_a_card(pod, snapshot.fetch):
                 self._users[name].append(pod)
                 if dig(pod, "status", "phase") == "Pending":
-                    self.pending.append(
-                        {"name": nodes.title(pod), "requests": classes.held(pod), "reason": nodes.trouble(pod)}
-                    )
+                    requests = classes.held(pod, snapshot.fetch)
+                    self.pending.append({"name": nodes.title(pod), "requests": requests, "reason": nodes.trouble(pod)})
             elif component and pod["metadata"]["namespace"] == NAMESPACE:
                 self._control[component].append(pod)
 

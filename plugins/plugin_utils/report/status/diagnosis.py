@@ -9,7 +9,7 @@ from ...classes.base import NodeClass
 from ...classes.makers import NVIDIA, Maker
 from ...kube import nodes
 from ...layers.common.host import Host
-from ...layers.verify import health
+from ...layers.verify import adapters, health
 from ...layers.verify.health import RUN_SITE, Fault
 from ...model.values import Data
 from .cluster import Cluster
@@ -85,6 +85,8 @@ def _on_host(case: Case, host: Host) -> Iterator[Fault | None]:
         yield from (fault for fault in health.of_cards(host, NVIDIA, None, None) if fault != health.NO_UVM)
     if host.joined:
         yield health.of_runtime(host, case.has_gpus and case.maker.needs("container_toolkit"), case.node_class)
+    if found := adapters.fault(host, case.expected):
+        yield Fault("rdma", found, adapters.FIX)
 
 
 def _in_cluster(case: Case) -> Iterator[Fault | None]:

@@ -91,6 +91,12 @@ def _unfinished_drain(name: str, node: Data, cluster: Cluster) -> str:
     return "" if dig(node, "spec", "unschedulable") else "it is not cordoned"
 
 
+def _expected(plan: HostPlan) -> dict[str, int]:
+    """What a companion is to offer once the node is labelled for it is drift, and no fault."""
+    further = {} if "label" in plan["node_class"]["steps"] else plan["verify"].get("further_resources", {})
+    return {**plan["verify"].get("resources", {}), **further}
+
+
 def build(
     name: str,
     host: Host | None,
@@ -102,7 +108,7 @@ def build(
     """`unread` says why the host or the cluster could not be read."""
     node = cluster.snapshot.nodes.get(name) if cluster else None
     label, listed = marks.class_of(node), host.settings["gpu_class"] if host else None
-    expected = plan["verify"].get("resources", {}) if plan and label in ("", listed) else {}
+    expected = _expected(plan) if plan and label in ("", listed) else {}
     has = classes.offered(node, cluster.snapshot.fetch) if cluster else {}
     known = diagnosis.gpu_resources(has, classes.named(label or listed))
     offered = [key for key, count in known.items() if count]

@@ -113,6 +113,13 @@ def amount(entry: Allocation) -> str:
     return f"{entry['allocated']}/{entry['total']} ({entry['percent']}%)" if entry["total"] else str(entry["allocated"])
 
 
+def holders(entry: Allocation) -> str:
+    return ", ".join(
+        f"{pod['name']} (claim {pod['claim']})" if "claim" in pod else f"{pod['name']} ({pod['amount']})"
+        for pod in entry["pods"]
+    )
+
+
 def _of_cluster(status: Status) -> list[str]:
     stuck = [
         f"The pod {pod['name']} can't start: the published images of {pod['class']} are too old for "
@@ -133,7 +140,7 @@ def text(status: Status) -> str:
             "card": str(entry["card"]),
             "allocated": amount(entry),
             "of": entry["resource"] + (f", in {entry['unit']}" if entry["unit"] else ""),
-            "pods": ", ".join(f"{pod['name']} ({pod['amount']})" for pod in entry["pods"]),
+            "pods": holders(entry),
         }
         for node in nodes
         for entry in node["allocations"]
@@ -163,4 +170,5 @@ def html(status: Status) -> str:
         summary=summary,
         findings=findings,
         amount=amount,
+        holders=holders,
     )

@@ -8,9 +8,13 @@ FORMAT = 1
 State = Literal["ok", "drift", "degraded", "unknown", "broken", "maintenance"]
 
 
-class Share(TypedDict):
+class _Share(TypedDict):
     name: str
     amount: int
+
+
+class Share(_Share, total=False):
+    claim: str  # the ResourceClaim, in the pod's namespace
 
 
 class Allocation(TypedDict):

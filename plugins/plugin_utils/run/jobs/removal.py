@@ -4,7 +4,7 @@ from ....module_utils import store
 from ... import classes
 from ...classes import workloads
 from ...kube import marks, nodes
-from ...layers.common import packages, repositories
+from ...layers.common import packages, rdma, repositories
 from ...layers.common.draft import Draft
 from ...layers.common.host import Host
 from ...layers.common.target import Target
@@ -196,7 +196,11 @@ def _uninstall(draft: Draft, gone: bool) -> None:
         draft.run(draft.nvidia_driver, driver_removal.plan)
     else:
         job.notes.append("The driver was not installed by us, so it stays.")
-    files = [path for path in host.facts["own_files"] if path == toolkit.LINKS_UNIT or ".service.d/" in path]
+    files = [
+        path
+        for path in host.facts["own_files"]
+        if path in (toolkit.LINKS_UNIT, rdma.MODULES_FILE) or ".service.d/" in path
+    ]
     if (
         files
         or store.PACKAGE_RECORD in host.facts["own_files"]

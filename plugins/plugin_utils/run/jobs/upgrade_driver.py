@@ -1,6 +1,9 @@
 """upgrade_driver.yml: the driver's layer alone."""
 
+from dataclasses import replace
+
 from ...layers.common.draft import Draft
+from ...layers.device_plugin import node_context
 from ...layers.nvidia_driver import planner as driver
 from ...layers.verify import faults
 from ...model.errors import FleetError
@@ -28,7 +31,18 @@ def fill(draft: Draft) -> None:
     if faults.leaves_alone(draft):
         return
     draft.run(draft.nvidia_driver, driver.plan)
+    _refuse_misfits(draft)
     same_class.prove(draft, disturbed=bool(layer.steps))
     new = host.settings["gpu_driver_version"]
     draft.record["reason"] = f"getting driver {new}; run upgrade_driver.yml again to finish"
     rollback.prepare(draft)
+
+
+def _refuse_misfits(draft: Draft) -> None:
+    """Refuse a driver with which the node's class can't work. What is amiss under any driver is left to site.yml."""
+    node_class, new = draft.host.node_class, draft.nvidia_driver.data.get("version", "")
+    if node_class and draft.target and draft.nvidia_driver.has("install"):
+        context = node_context.as_deployed(draft.host, node_class, draft.target)[1]
+        known = set(map(str, node_class.misfits(context)))
+        found = map(str, node_class.misfits(replace(context, driver=new)))
+        draft.job.refusals += [text for text in found if text not in known]
