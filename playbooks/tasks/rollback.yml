@@ -4,7 +4,7 @@
     __gpu_failure: "{{ ansible_failed_result.msg | default('see above') }}"
 
 - name: Put the host back as it was, and prove it
-  when: __gpu_plan.job.rollback is defined
+  when: __gpu_plan.job.rollback is defined and not ansible_failed_result.awaits_reboot | default(false)
   block:
     - name: Put only the objects back, as a node that was not drained is unchanged
       gpufleet.k8s.internal_revert_objects:

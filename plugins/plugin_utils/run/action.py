@@ -21,7 +21,7 @@ from ..formats.merging import Merge
 from ..layers.common.host import Host
 from ..layers.common.parcel import Parcel
 from ..layers.common.session import Answer, ModuleName
-from ..model.errors import FleetError
+from ..model.errors import AwaitsRebootError, FleetError
 from ..model.facts import UserFiles
 from ..model.plan import HostPlan, JobName, Observation
 from ..model.settings import SettingName, Settings
@@ -60,7 +60,8 @@ class FleetAction(ActionBase):
             self.state = Run(task_vars, arguments.get("job", ""))
             return {"changed": False, **self.act(**arguments)}
         except FleetError as error:
-            return {"failed": True, "msg": str(error)}
+            awaits = {"awaits_reboot": True} if isinstance(error, AwaitsRebootError) else {}
+            return {"failed": True, "msg": str(error), **awaits}
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
 

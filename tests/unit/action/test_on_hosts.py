@@ -95,6 +95,11 @@ def test_a_layout_is_believed_only_once_the_cards_show_it():
     assert not Task(split).succeeds("split_cards")["changed"]
     Task(whole).fails("split_cards", "did not take their layout")
     Task(split).fails("undo_layout", "did not take their layout", node_class="mig")
+    bare_mode = host(mig=True, instances=[], devices=[])
+    assert Task(whole).run("split_cards")["awaits_reboot"]
+    assert Task(split, bare_mode).run("undo_layout", node_class="mig")["awaits_reboot"]
+    assert "Reboot" not in Task(whole, bare_mode).run("split_cards")["msg"]  # which is rolled back
+    assert "awaits_reboot" not in Task(split).run("undo_layout", node_class="mig")
     task = Task(split, split, whole)
     task.succeeds("undo_layout", node_class="mig")
     assert task.calls[-1][1]["work"] == {"paths": [store.LAYOUT_RECORD]}

@@ -12,23 +12,25 @@ from . import layout
 def split(session: Session) -> bool:
     if not (commands := layout.changes(session.host_now())):
         return False
-    _run(session, commands)
-    if layout.changes(session.host_now()):
-        raise layout.pending("")
+    failure, host = _run(session, commands), session.host_now()
+    if failure or layout.changes(host):
+        raise layout.not_taken(failure, not all(gpu["mig"] for gpu in host.gpus))
     return True
 
 
 def undo(session: Session, node_class: str) -> None:
     """The unit goes first, so that a reboot helps, and the record last, so that the next run resumes."""
     session.module("internal_clean", work={"paths": list(layout.AT_BOOT)})
-    _run(session, layout.undo(session.host_now(), node_class))
-    if layout.is_split(session.host_now()):
-        raise layout.pending("")
+    failure, host = _run(session, layout.undo(session.host_now(), node_class)), session.host_now()
+    if failure or layout.is_split(host):
+        raise layout.not_taken(failure, layout.is_split(host) and not any(gpu.get("instances") for gpu in host.gpus))
     session.module("internal_clean", work={"paths": [layout.RECORD]})
 
 
-def _run(session: Session, commands: list[Command]) -> None:
+def _run(session: Session, commands: list[Command]) -> str:
+    """Return why they failed, if they did."""
     try:
         session.module("internal_clean", work={"commands": commands})
     except FleetError as error:
-        raise layout.pending(str(error)) from None
+        return str(error)
+    return ""

@@ -6,7 +6,7 @@ from typing import Final
 from ....module_utils import store
 from ... import classes
 from ...classes.base import NodeClass
-from ...model.errors import FleetError
+from ...model.errors import AwaitsRebootError, FleetError
 from ...model.layer import OURS, AnyLayer, Disturbs
 from ...model.roles import JobLayer, NodeLayer
 from ...model.work import Command
@@ -98,9 +98,12 @@ def plan(host: Host, layer: NodeLayer, node_class: NodeClass, forgets: bool) -> 
         layer.add("layout", "split the cards anew, which ends whatever runs on them", Disturbs.PODS)
 
 
-def pending(detail: str) -> FleetError:
-    return FleetError(
-        f"The cards did not take their layout. {detail}".rstrip(),
+def not_taken(detail: str, mode_differs: bool) -> FleetError:
+    found = f"The cards did not take their layout. {detail}".rstrip()
+    if not mode_differs:
+        return FleetError(found, "See what nvidia-smi lists, look for NVRM lines in dmesg, and run again.")
+    return AwaitsRebootError(
+        found,
         "In a virtual machine, or while something holds a card, MIG mode changes only at a reboot. Reboot the host, "
         "which is drained, and run again.",
     )
