@@ -127,13 +127,17 @@ def fit_for_dockershim(root: Path) -> None:
 
 
 def _adapters(host: Host, root: Path) -> None:
-    modules = "".join(f"kernel/drivers/infiniband/{name}.ko\n" for name in infiniband.MODULES)
-    write(root / "usr/lib/modules" / host.kernel / "modules.builtin", modules)  # which no modinfo would find otherwise
+    gcc, folder = ("chroot", root, "env", "TMPDIR=/tmp", "gcc"), f"usr/lib/modules/{host.kernel}/kernel"
+    (root / folder).mkdir(exist_ok=True)
+    for name in infiniband.MODULES:  # for modinfo to find
+        code = 'const char about[] __attribute__((section(".modinfo"))) = "license=GPL";'
+        run(*gcc, "-c", "-xc", "-", "-o", f"/{folder}/{name}.ko", stdin=code)
+    run("chroot", root, "depmod", host.kernel)
     write(root / layout.STANDINS / "memlock", programs.launcher("infiniband", "memlock"), 0o755)
     drop_in = f"[Service]\nExecStartPost=/{layout.STANDINS}/memlock $MAINPID\n"
     write(root / "usr/lib/systemd/system/containerd.service.d/lab.conf", drop_in)
     source = f"/{layout.STANDINS}/lab/standins/memlock.c"
-    run("chroot", root, "env", "TMPDIR=/tmp", "gcc", "-shared", "-fPIC", "-o", infiniband.LIBRARY, source)
+    run(*gcc, "-shared", "-fPIC", "-o", infiniband.LIBRARY, source)
 
 
 def personalise(host: Host, root: Path) -> None:

@@ -46,7 +46,7 @@ def claim_a_card(kind, name):
 
 def test_a_node_becomes_one_while_another_goes_on_serving(fleet):
     fleet.inventory("cp1", "gpu1 gpu_class=dra", "volc1 gpu_class=exclusive")
-    fleet.refuses(HOSTS).says("needs containerd 1.7 or later")
+    fleet.refuses(HOSTS).says("needs containerd 1.7.16 or later")
     fleet.inventory(*INVENTORY).succeeds(**WITH_CDI)
     deploy("train", "volc1", 1)
     job = running("train")

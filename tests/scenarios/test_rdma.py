@@ -56,7 +56,13 @@ def test_the_api_server_takes_the_nccl_example(fleet):
 
 
 def test_it_comes_back_after_a_reboot(fleet):
-    rebooted = fleet.succeeds("--limit=ib1", playbook="maintenance", gpu_maintenance_reboot=True)
+    rebooted = fleet.succeeds(
+        "--limit=ib1",
+        playbook="maintenance",
+        gpu_maintenance="back",
+        gpu_maintenance_reboot=True,
+        gpu_allow_reboot=True,
+    )
     rebooted.says(OPENED)
     fleet.changes_nothing(HOSTS, gpu_rdma=True)
 
@@ -69,7 +75,7 @@ def test_status_names_a_slow_port_and_a_dead_fabric_is_not_green(fleet):
     for number in (0, 1):
         set_port(number, "state", "2: INIT")
     assert fleet.status()[1]["ib1"]["fault"]["layer"] == "rdma"
-    fleet.fails(gpu_proof_timeout=5).says("no RDMA port is active", "waiting for a subnet manager")
+    fleet.fails(gpu_proof_timeout=5).says("no InfiniBand port is active", "waiting for a subnet manager")
 
 
 def test_it_is_turned_off_under_a_running_job(fleet):

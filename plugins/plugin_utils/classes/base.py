@@ -1,5 +1,7 @@
 """What a class must say about itself."""
 
+import glob
+import posixpath
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -266,10 +268,15 @@ class Leftovers:
     labels: tuple[str, ...] = ()
     annotations: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()
+    in_kubelet_root: tuple[str, ...] = ()
     card_commands: tuple[tuple[str, ...], ...] = ()  # which set the cards back, and so need the driver
     # Until the class is removed: objects by their paths, and the beginnings of annotations that any Node may have.
     objects: tuple[str, ...] = ()
     everywhere: tuple[str, ...] = ()
+
+    def on_host(self, kubelet_root: str) -> list[str]:
+        """Return the patterns of its files."""
+        return [*self.paths, *(posixpath.join(glob.escape(kubelet_root), each) for each in self.in_kubelet_root)]
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,12 @@ _CHART = "dra-driver-nvidia-gpu"
 _RELEASE = workloads.name_of("dra")
 _PLUGIN = f"{_RELEASE}-kubelet-plugin"
 _FIRST_KUBERNETES, _FIRST_DRIVER, _FIRST_CHART = "1.34.2", "565", "0.4.0"
-_FIRST_WITH_CDI = {"containerd": "1.7", "cri-o": "1.27"}
+_FIRST_WITH_CDI = {"containerd": "1.7.16", "cri-o": "1.30"}  # 0.7.0, which a card with /dev/dri nodes takes
+# No value of the chart renames these, and Helm lets only one release own each.
+_UNIQUE = (
+    f"/apis/{devices.API}/deviceclasses/{_DRIVER}",
+    "/apis/rbac.authorization.k8s.io/v1/clusterroles/compute-domain-daemon-role",
+)
 # The webhook's and the controller's pods would get the label by which we find the plugin.
 _OUR_VALUES = (
     *("nameOverride", "fullnameOverride", "namespaceOverride", "selectorLabelsOverride", "nvidiaDriverRoot"),
@@ -89,16 +94,15 @@ def _lacks_cdi(context: NodeContext) -> FleetError | None:
 
 
 def _another_driver(context: NodeContext) -> FleetError | None:
-    found = context.fetch(f"/apis/{devices.API}/deviceclasses/{_DRIVER}")
-    release = dig(found, "metadata", "annotations", "meta.helm.sh/release-name")
-    if found is None or release == _RELEASE:
-        return None
-    whose = f"from the Helm release {release}" if release else "not from us"
-    return FleetError(
-        f"The cluster already has the DeviceClass {_DRIVER}, {whose}, and only one installation of NVIDIA's DRA "
-        "driver can own it.",
-        "Uninstall that one, or have it serve only compute domains with resources.gpus.enabled=false.",
-    )
+    for found in filter(None, map(context.fetch, _UNIQUE)):
+        if (release := dig(found, "metadata", "annotations", "meta.helm.sh/release-name")) != _RELEASE:
+            whose = f"from the Helm release {release}" if release else "which is not ours"
+            return FleetError(
+                f"The cluster already has the {found['kind']} {found['metadata']['name']}, {whose}, and can hold only "
+                "one installation of NVIDIA's DRA driver.",
+                "Uninstall that one first, or choose another class.",
+            )
+    return None
 
 
 def _misfits(context: NodeContext) -> list[FleetError]:
@@ -181,11 +185,8 @@ CLASS = NodeClass(
     misfits=_misfits,
     serving=_ByClaims(ends_through_plugin=True),
     leftovers=Leftovers(
-        paths=(
-            f"/var/lib/kubelet/plugins/{_DRIVER}",
-            f"/var/lib/kubelet/plugins_registry/{_DRIVER}-*",
-            f"/var/run/cdi/k8s.{_DRIVER}-*",
-        ),
+        paths=(f"/var/run/cdi/k8s.{_DRIVER}-*",),
+        in_kubelet_root=(f"plugins/{_DRIVER}", f"plugins_registry/{_DRIVER}-*"),
         objects=(manifests.path_of(_PROOFS_TEMPLATE),),
     ),
     suits_runtime_class=True,

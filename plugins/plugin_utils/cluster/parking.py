@@ -43,12 +43,12 @@ def find(api: Api, name: str, uids: list[str]) -> list[Holder]:
     return holders
 
 
-def park(api: Api, name: str, holders: list[Holder]) -> None:
+def park(api: Api, name: str, holders: list[Holder], until_gone: bool) -> None:
     paths = [holder.excluded for holder in holders if holder.excluded]
     if paths:
         exclusions.keep_off(api, name, paths, marks.PARKED_LABEL)
     for holder in holders:
         api.delete(nodes.pod_path(holder.pod))
     uids = {holder.pod["metadata"]["uid"] for holder in holders}
-    if uids:
+    if uids and until_gone:
         drain.await_gone(api, name, lambda pod: pod["metadata"]["uid"] in uids)

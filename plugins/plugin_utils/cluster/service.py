@@ -33,7 +33,7 @@ def take_out(api: Api, name: str, plan: Outage, settings: Settings, for_good: bo
         if tainted:
             patch_node(api, name, marks.untaint_patch)
         raise
-    parking.park(api, name, holders)  # first, since a pod with a claim needs the plugin in order to stop
+    parking.park(api, name, holders, patient)  # first, since a pod with a claim needs the plugin in order to stop
     if plan["park"] and patient:
         plugins.park(api, name)
     return bool(tainted or plan["drain"] or plan["park"])

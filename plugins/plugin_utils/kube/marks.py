@@ -334,7 +334,8 @@ def is_our_plugin(pod: Data) -> bool:
 
 def runs_our_plugin(daemon_set: Data) -> bool:
     """One chart gives the label only to its pods, and another only to its DaemonSet."""
-    return is_our_plugin(daemon_set) or is_our_plugin(daemon_set["spec"]["template"])
+    pod = daemon_set["spec"]["template"]
+    return is_our_plugin(daemon_set) or (is_our_plugin(pod) and CLASS_LABEL in pod["spec"].get("nodeSelector", {}))
 
 
 def obeys_operators_switch(daemon_set: Data) -> bool:

@@ -149,7 +149,7 @@ class ToolkitPlan(ToolkitData):
     steps: list[ToolkitStep]
 
 
-RuntimeStep = Literal["install", "upgrade", "enable", "proxy", "memlock", "remove_memlock", "configure"]
+RuntimeStep = Literal["install", "upgrade", "enable", "proxy", "memlock", "keep_memlock", "remove_memlock", "configure"]
 RuntimeChoice = Literal[RuntimeName, "none"]
 
 

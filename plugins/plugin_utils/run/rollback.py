@@ -120,6 +120,8 @@ def _with_the_node(way_back: Rollback, draft: Draft, node: Data, target: Target)
         by_default = runtime_choice.default_of(host, context.runtime) == "nvidia" or not named_by_pods
         host = host.taking({"gpu_runtime_default": by_default})
         verify_planner.plan(host, verify, plugin, draft.snapshot, changing=True, disturbed=True)
+        if rdma.fault(host):  # already, so that it says nothing of the way back
+            verify.data.pop("further_resources", None)
         labels |= {**old.labels, **plugin.labels}
     else:
         offered = classes.in_use_on(node, draft.host.node_class, target.cluster.fetch)

@@ -11,6 +11,7 @@
     enabled: true
   when: __gpu_plan.container_runtime.steps | intersect(['install', 'upgrade', 'enable']) | length > 0
 
+# Carries out: keep_memlock
 - name: Write our units and settings
   ansible.builtin.include_role:
     name: gpufleet.k8s.internal_files

@@ -42,7 +42,7 @@ def test_resources(node_class, variables, memory, resources):
     assert (result["refusals"], result["verify"]["resources"]) == ([], resources)
 
 
-@pytest.mark.parametrize("name", sorted(classes.ALL.keys() - {"hami", "mig"}))  # which have files of their own
+@pytest.mark.parametrize("name", sorted(classes.ALL.keys() - {"dra", "hami", "mig"}))  # which have files of their own
 def test_a_plugin_lands_only_on_its_class_and_has_no_second_runs_work(name):
     others = [other_card("1002", "amdgpu"), other_card("8086", "xe")]
     host = sharing(name, {"gpu_allow_drain": True}, other_cards=others, **V1)

@@ -60,6 +60,11 @@ def claiming(name, claimed):
     return changed(workload(name), {"spec__resourceClaims": [{"name": "gpu", "resourceClaimName": claimed}]})
 
 
+def having(api, kind, name):
+    item = manifests.resource(api, kind, name, None)
+    return {"objects": {manifests.path_of(item): item}}
+
+
 def store(api, *items):
     for each in items:
         api.store(manifests.path_of(each), each)
@@ -120,12 +125,13 @@ def test_the_default_version_never_replaces_one_that_is_installed_and_another_ne
     [
         ({}, {"version": "1.34.1"}, "Kubernetes 1.34.2 or later, not 1.34.1"),
         ({"driver": "550.163.01"}, {}, "driver 565 or later"),
-        ({"containerd": "1.6.20"}, {}, "containerd 1.7 or later, not 1.6.20"),
+        ({"containerd": "1.7.12"}, {}, "containerd 1.7.16 or later, not 1.7.12"),
         ({"variables": {"gpu_dra_version": "0.3.0"}}, {}, "chart 0.4.0"),
         ({"variables": {"gpu_dra_values": {"webhook": {"enabled": True}}}}, {}, "sets webhook"),
         ({"variables": {"gpu_containerd_cri_options": {"enable_cdi": False}}}, {}, "turns CDI off"),
         ({"config": f'{CONVERGED_CONFIG}{CRI}cdi_spec_dirs = ["/etc/cdi"]\n'}, {}, "lacks /var/run/cdi"),
-        ({}, {"objects": {f"/apis/{devices.API}/deviceclasses/{DRIVER}": {"metadata": {}}}}, "already has"),
+        ({}, having(devices.API, "DeviceClass", DRIVER), "already has the DeviceClass"),
+        ({}, having("rbac.authorization.k8s.io/v1", "ClusterRole", "compute-domain-daemon-role"), "already has"),
     ],
 )
 def test_what_it_cannot_work_with_is_refused(facts, cluster, words):
@@ -161,6 +167,8 @@ def test_a_kubelet_folder_of_its_own_cannot_be_given_to_one_node_of_the_class():
     moved = plan(host(kubelet__flags={"root-dir": "/data/kubelet/"}), serving_cluster())["device_plugin"]
     assert moved["charts"][0]["values"]["kubeletPlugin"]["kubeletPluginsDirectoryPath"] == "/data/kubelet/plugins"
     assert moved["class_wide"]
+    leaving = host({"gpu_class": "exclusive"}, kubelet__flags={"root-dir": "/data/kubelet/"})
+    assert "/data/kubelet/plugins/gpu.nvidia.com" in plan(leaving, serving_cluster())["job"]["leftovers"]["paths"]
 
 
 def test_only_its_own_whole_cards_of_the_newest_generation_count(api):

@@ -16,7 +16,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.report.status.cluster
 from tests.unit.cluster.fake_api import workload
 from tests.unit.cluster.test_proof import SEED, SUCCEEDED, printed, subject
 from tests.unit.clusters import GPU, assert_refused, host_plan, plan, texts
-from tests.unit.hosts import KERNEL, WORKING_TOOLKIT, bare, card, holder, kernel_state, standalone, system
+from tests.unit.hosts import KERNEL, WORKING_TOOLKIT, bare, card, dkms, holder, kernel_state, standalone, system
 from tests.unit.run.test_jobs import run
 from tests.unit.sharing import converged, fresh, sharing
 
@@ -71,9 +71,9 @@ def test_unset_it_stays_as_it_is_and_false_takes_it_away_with_no_drain():
     assert ("remove gpufleet/rdma" in texts(off), off["service"]["drain"]) == (True, False)
 
 
-def test_a_limit_that_is_lifted_already_is_left_alone_and_the_node_is_still_proven():
+def test_a_limit_that_is_lifted_already_needs_no_restart_and_the_node_is_still_proven():
     result = plan(host(runtime__containerd__memlock_unlimited=True), converged(host({})))
-    assert (result["container_runtime"]["steps"], result["verify"]["steps"]) == ([], ["prove"])
+    assert (result["container_runtime"]["steps"], result["verify"]["steps"]) == (["keep_memlock"], ["prove"])
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,51 @@ def test_status_warns_of_acs_and_the_iommu():
 def test_with_no_active_port_status_is_broken_and_a_run_waits_for_one():
     cut, where = ready(rdma=facts(adapter(state="INIT"))), converged(host())
     assert status(cut, where)["fault"]["layer"] == "rdma"
-    assert "now no RDMA port is active: mlx5_0/1 is INIT, waiting for a subnet manager" in texts(plan(cut, where))
+    assert "now no InfiniBand port is active: mlx5_0/1 is INIT, waiting for a subnet manager" in texts(plan(cut, where))
+
+
+@pytest.mark.parametrize(("physical_state", "dead"), [("Polling", True), ("Disabled", False)])
+def test_a_management_port_hides_no_fabric_that_is_plugged_in(physical_state, dead):
+    ports = adapter(state="DOWN", physical_state=physical_state), adapter(1, "101f", link_layer="Ethernet")
+    assert bool(rdma.fault(host(rdma=facts(*ports)))) == dead
+
+
+def test_a_node_with_dead_links_is_drained_only_for_a_reboot():
+    def planned(job, variables):
+        return run(job, [ready(variables, rdma=facts(adapter(state="INIT")))], converged(host()))["hosts"]["gpu1"]
+
+    assert_refused(planned("upgrade_driver", {"gpu_driver_version": "580.178.04"}), "would not pass its proof")
+    assert (
+        planned("maintenance", {"gpu_maintenance": "back", "gpu_maintenance_reboot": True, "gpu_allow_reboot": True})[
+            "refusals"
+        ]
+        == []
+    )
+
+
+def test_a_peermem_that_did_not_load_is_a_fault_and_site_loads_it():
+    closed = {**PROPRIETARY, "rdma": facts(peer_memory=True, peermem_linked=True)}
+    where = converged(host(**closed))
+    assert status(ready(**closed), where)["fault"]["evidence"] == "nvidia_peermem is not loaded"
+    assert plan(ready(**closed), where)["nvidia_driver"]["steps"] == ["rdma"]
+
+
+def test_a_kernel_that_lacks_the_driver_is_mended_in_the_way_that_the_host_had():
+    observed = ready()
+    unbuilt = {"loaded": "", "on_disk": "", "module_type": "", "modules": [], "kernels": {KERNEL: kernel_state()}}
+    unbuilt |= {"smi": {"gpus": [], "error": "not loaded"}, "dkms": dkms(("550.163.01", "6.1.0-27-amd64", "installed"))}
+    observed.facts["driver"].update(unbuilt)
+    result = plan(observed, converged(host()))
+    assert (result["refusals"], "build" in result["nvidia_driver"]["steps"]) == ([], True)
+    assert "peermem" not in str(result["nvidia_driver"])
+
+
+@pytest.mark.parametrize("wanted", [True, False])
+def test_a_driver_upgrade_neither_adds_nor_removes_it(wanted):
+    variables = {"gpu_driver_version": "580.178.04", "gpu_rdma": wanted}
+    observed, where = (host(variables), converged(host({}))) if wanted else (ready(variables), converged(host()))
+    steps = run("upgrade_driver", [observed], where)["hosts"]["gpu1"]["nvidia_driver"]["steps"]
+    assert [step for step in steps if "rdma" in step] == ([] if wanted else ["rdma"])
 
 
 def test_a_node_that_is_yet_to_get_it_has_drift_and_no_fault():

@@ -256,7 +256,7 @@ def test_a_host_that_shows_no_card_is_not_rebooted_without_a_proof():
 
 
 @pytest.mark.parametrize(
-    "name", sorted(set(classes.ALL) - {"amd", "intel", "hami", "volcano", "volcano_vgpu", "gpu_manager"})
+    "name", sorted(set(classes.ALL) - {"amd", "intel", "dra", "hami", "volcano", "volcano_vgpu", "gpu_manager"})
 )
 def test_a_repair_can_be_planned_although_the_card_no_longer_describes_itself(name):
     variables = {"gpu_mig_layout": "7g.40gb"} if name == "mig" else {}

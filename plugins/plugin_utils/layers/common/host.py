@@ -45,6 +45,10 @@ class Host:
         return bool(self.facts["kubelet"]["joined"])
 
     @property
+    def kubelet_root(self) -> str:
+        return self.facts["kubelet"]["flags"].get("root-dir", "/var/lib/kubelet")
+
+    @property
     def joined_by_us(self) -> bool:
         kubelet = self.facts["kubelet"]
         return bool(self.record(store.JOIN_RECORD) or kubelet["record"]) and not kubelet["kubespray"]

@@ -6,6 +6,7 @@ from ...model.facts import Adapter, Port
 from .host import Host
 
 MODULES_FILE = "/etc/modules-load.d/gpufleet-rdma.conf"
+PEERMEM = "nvidia_peermem"
 
 
 def is_set_up(host: Host) -> bool:
@@ -37,14 +38,27 @@ def _state(port: Port) -> str:
     return ", ".join(filter(None, [port["state"], port["physical_state"]])) or "it does not answer"
 
 
-def fault(host: Host) -> str:
-    """Say why no pod could reach another node by RDMA; nothing if one could."""
+def uses_peermem(host: Host) -> bool:
+    return PEERMEM in host.facts["own_files"].get(MODULES_FILE, "").split()
+
+
+def dead_links(host: Host) -> str:
+    """An Ethernet port, as for management, does not make up for an InfiniBand fabric that is plugged in and down."""
     ports = [port for each in usable(host) for port in each["ports"]]
-    if not ports:
+    fabric = [port for port in ports if port["link_layer"] == "InfiniBand" and port["physical_state"] != "Disabled"]
+    if not ports or any(map(_is_active, fabric or ports)):
+        return ""
+    states = "; ".join(f"{port['name']} is {_state(port)}" for port in fabric or ports)
+    return f"no {'InfiniBand' if fabric else 'RDMA'} port is active: {states}"
+
+
+def fault(host: Host) -> str:
+    """Say why no pod's card could reach another node by RDMA; nothing if one could."""
+    if not any(each["ports"] for each in usable(host)):
         return "no adapter has its RDMA devices" if adapters(host) else "the host has no RDMA adapter"
-    if not any(map(_is_active, ports)):
-        return f"no RDMA port is active: {'; '.join(port['name'] + ' is ' + _state(port) for port in ports)}"
-    return ""
+    if uses_peermem(host) and PEERMEM not in host.facts["driver"]["modules"]:
+        return f"{PEERMEM} is not loaded"
+    return dead_links(host)
 
 
 def _of_ports(found: list[Adapter]) -> Iterator[str]:

@@ -47,13 +47,16 @@ def memlock(host: Host, layer: RuntimeLayer, name: RuntimeName) -> None:
             text = f"give {name} the system's limit on locked memory again, from the next boot"
             layer.add("remove_memlock", text, data={"memlock_file": path})
         return
-    if parent["memlock_unlimited"] and not host.wrote(path):
-        return
     if name == "docker":
-        raise FleetError(
-            "RDMA needs unlimited locked memory, and Docker's containers inherit the limit of its containerd.",
-            "Set LimitMEMLOCK=infinity for containerd.service and restart it, or set gpu_rdma=false.",
-        )
-    if layer.write(host, path, f"{OURS}.\n[Service]\nLimitMEMLOCK=infinity\n") or not parent["memlock_unlimited"]:
+        if not parent["memlock_unlimited"]:
+            raise FleetError(
+                "RDMA needs unlimited locked memory, and Docker's containers inherit the limit of its containerd.",
+                "Set LimitMEMLOCK=infinity for containerd.service and restart it, or set gpu_rdma=false.",
+            )
+        return
+    differs = layer.write(host, path, f"{OURS}.\n[Service]\nLimitMEMLOCK=infinity\n")
+    if not parent["memlock_unlimited"]:
         disturbs = max(host.reload_disturbs, restart_disturbs(host, name))
         layer.add("memlock", f"lift {name}'s limit on locked memory for new containers, and restart it", disturbs)
+    elif differs:  # what lifted it may be gone by the next boot
+        layer.add("keep_memlock", f"keep {name}'s limit on locked memory lifted after a boot")

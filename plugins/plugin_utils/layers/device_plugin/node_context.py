@@ -68,7 +68,7 @@ def describe(host: Host, target: Target, driver: str = "") -> NodeContext:
         cri_socket=runtime_choice.cri_socket(host, runtime, target) if runtime != "none" else "",
         cgroup_driver=own_driver if host.joined else new_driver or target.cgroup_driver,
         cgroup_version=host.facts["system"]["cgroup_version"],
-        kubelet_root=kubelet["flags"].get("root-dir", "/var/lib/kubelet"),
+        kubelet_root=host.kubelet_root,
         labels=dig(nodes.get(host.node_name), "metadata", "labels", default={}),
         cluster=target.cluster,
         removed_classes=target.removed_classes,

@@ -44,6 +44,6 @@ def stop_plugin(draft: Draft, old: str, text: str) -> None:
         "stop_plugin",
         text,
         Disturbs.PODS,
-        data={"old_class": old, "leftovers": {"commands": commands, "paths": list(leftovers.paths)}},
+        data={"old_class": old, "leftovers": {"commands": commands, "paths": leftovers.on_host(host.kubelet_root)}},
     )
     draft.parks = True

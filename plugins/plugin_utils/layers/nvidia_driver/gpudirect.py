@@ -6,8 +6,7 @@ from ...model.roles import DriverLayer
 from ...model.values import numbers
 from ..common import rdma
 from ..common.host import Host
-
-PEERMEM = "nvidia_peermem"
+from ..common.rdma import PEERMEM
 
 _FIRST_WITH_DMA_BUF = (5, 12)
 _DO_WITHOUT = "or set gpu_rdma=false."
@@ -43,7 +42,13 @@ def _require_fit(host: Host) -> None:
 
 def _why_no_dma_buf(host: Host, layer: DriverLayer) -> str:
     """The open modules drive only Turing and later, and came after CUDA 11.7, so they settle those needs too."""
-    if layer.data.get("module_type", host.facts["driver"]["module_type"]) != "open":
+    kind = layer.data.get("module_type", host.facts["driver"]["module_type"])
+    if not kind and not rdma.is_set_up(host):
+        raise FleetError(
+            "The running kernel has no module of the driver, so it is not known how GPUDirect RDMA can work here.",
+            "Run once with gpu_rdma=false, which builds the module, and then again.",
+        )
+    if (kind != "open") if kind else rdma.uses_peermem(host):
         return "the driver's modules are not the open ones"
     kernel = layer.data["kernel"]
     return f"kernel {kernel} is older than 5.12" if numbers(kernel) < _FIRST_WITH_DMA_BUF else ""
@@ -57,7 +62,7 @@ def _require_peermem(host: Host, layer: DriverLayer, why: str) -> None:
             "modules of DOCA-OFED or MLNX_OFED.",
             f"Use the open modules on kernel 5.12 or later (Turing and later cards), install OFED, {_DO_WITHOUT}",
         )
-    if not facts["peermem_linked"] and not layer.has("install"):
+    if not facts["peermem_linked"] and not layer.has("install", "build"):
         raise FleetError(
             f"GPUDirect RDMA needs nvidia-peermem here, as {why}, but the driver was built before OFED was there.",
             f"Build its modules again, as with dkms build --force and dkms install --force, {_DO_WITHOUT}",

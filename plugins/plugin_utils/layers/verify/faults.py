@@ -3,7 +3,7 @@
 from ...model.health import Remedy
 from ..common.draft import Draft
 from ..nvidia_driver import state
-from . import health, sickness
+from . import adapters, health, sickness
 
 # After an inspection, a reboot may be just what the operator has chosen to try.
 _MENDING: dict[Remedy, tuple[health.Mending, ...]] = {
@@ -37,6 +37,7 @@ def refuse_unmended(draft: Draft) -> None:
     if draft.drains and (cards := health.unshareable(host, host.node_class)):
         text = f"put {', '.join(cards)} in the default compute mode, so that pods can share"
         draft.job.add("compute_mode", text, data={"compute_mode": {"commands": [health.default_mode(cards)]}})
+    adapters.refuse_futile_proof(draft)
     if any(layer.refusals for layer in (draft.job, draft.nvidia_driver)):
         return
     steps = {*draft.nvidia_driver.names, *draft.verify.names, *draft.job.names}

@@ -159,8 +159,8 @@ def reset(draft: Draft) -> None:
         ours = _we_joined(host) or is_founder(host)
         if ours:
             _reset_kubeadm(draft)
-            if marks.class_of(draft.node) in classes.ALL:
-                draft.job.data["reset_kubeadm"]["paths"] += classes.ALL[marks.class_of(draft.node)].leftovers.paths
+            if served := classes.named(marks.class_of(draft.node)):
+                draft.job.data["reset_kubeadm"]["paths"] += served.leftovers.on_host(host.kubelet_root)
             if split := layout.owner(host, marks.class_of(draft.node)):  # which its pods must let go of first
                 draft.job.data["reset_kubeadm"]["commands"] += layout.undo(host, split)
                 draft.job.data["reset_kubeadm"]["paths"] += [*layout.AT_BOOT, layout.RECORD]

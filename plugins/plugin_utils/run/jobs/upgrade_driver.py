@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
+from ...layers.common import rdma
 from ...layers.common.draft import Draft
+from ...layers.common.host import Host
+from ...layers.common.target import Target
 from ...layers.device_plugin import node_context
 from ...layers.nvidia_driver import planner as driver
 from ...layers.verify import faults
@@ -13,7 +16,10 @@ from . import same_class
 
 LAYERS: tuple[Role, ...] = ("nvidia_driver", "verify")
 
-adapt = same_class.adapt
+
+def adapt(host: Host, target: Target) -> Host:
+    """RDMA stays as it is too, since it takes more than the driver's layer."""
+    return same_class.adapt(host, target).taking({"gpu_rdma": rdma.is_set_up(host)})
 
 
 def fill(draft: Draft) -> None:
