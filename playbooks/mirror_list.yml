@@ -22,11 +22,3 @@
     - name: Show the list
       gpufleet.k8s.internal_show_mirror_list:
       run_once: true
-      register: __gpu_mirror_list
-
-    - name: Publish the list
-      ansible.builtin.set_stats:
-        data:
-          gpufleet_mirror_list: "{{ __gpu_mirror_list.listed }}"
-        aggregate: false
-      run_once: true

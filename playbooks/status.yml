@@ -24,13 +24,6 @@
       run_once: true
       register: __gpu_status
 
-    - name: Publish the status
-      ansible.builtin.set_stats:
-        data:
-          gpufleet_status: "{{ __gpu_status.status }}"
-        aggregate: false
-      run_once: true
-
     - name: Fail on drift, if asked to
       ansible.builtin.fail:
         msg: "Not as the inventory says: {{ __gpu_status.failing | join(', ') }}."

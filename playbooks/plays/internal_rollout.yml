@@ -31,5 +31,16 @@
     - name: Prove the result
       ansible.builtin.import_tasks: ../tasks/proof.yml
 
+- name: Change the nodes that only get other labels or taints
+  hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'relabelled') }}"
+  strategy: ansible.builtin.linear
+  gather_facts: false
+  tags: always
+  tasks:
+    - name: Label and taint them all
+      gpufleet.k8s.internal_relabel_nodes:
+        plans: "{{ ansible_play_batch | map('extract', __gpu_fleet.hosts) | list }}"
+      run_once: true
+
 - name: Change hosts that are in use
   ansible.builtin.import_playbook: internal_turns.yml

@@ -16,6 +16,9 @@ from ..plugin_utils.model.values import plain
 from ..plugin_utils.run import jobs, pythons, settings, spelling
 from ..plugin_utils.run.action import HostAction, Playbook
 
+# Ansible imports this file once, and then forks for each host.
+_VARIABLES = specs.options()
+
 
 class ActionModule(HostAction):
     def act(
@@ -30,7 +33,7 @@ class ActionModule(HostAction):
         result: Observation = {
             "settings": values,
             "problems": problems,
-            "misspelt": spelling.misspelt(self.task_vars, specs.options()),
+            "misspelt": spelling.misspelt(self.task_vars, _VARIABLES),
             "passed_over": (only_class not in ("", values["gpu_class"]) and not mistyped) or is_spared,
             "local": self._connection.transport == "local",
             "task": self._task._uuid,
@@ -72,6 +75,6 @@ class ActionModule(HostAction):
         try:
             if self._task.delegate_to:
                 return self.state.variable(self.subject, name)
-            return plain(self._templar.template(self.task_vars.get(name)))
+            return plain(self._templar.template(self.task_vars[name])) if name in self.task_vars else None
         except AnsibleError as error:
             raise FleetError(f"can't be evaluated: {error}", "Correct its expression.") from None

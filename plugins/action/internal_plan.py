@@ -7,7 +7,7 @@ from ..plugin_utils.model import controller
 from ..plugin_utils.model.plan import FleetPlan, Scope
 from ..plugin_utils.model.roles import Role
 from ..plugin_utils.report import published
-from ..plugin_utils.run import host_planner, planning
+from ..plugin_utils.run import host_planner, planning, sifting
 from ..plugin_utils.run.action import ControllerAction, Playbook
 
 
@@ -17,6 +17,7 @@ class ActionModule(ControllerAction):
         layer: Annotated[Scope, "A role's name, or host or all for several."],
         job: Playbook = "",
         tagged: Annotated[Sequence[Role], "The roles that the run's tags choose, if they leave any out."] = (),
+        sift: Annotated[bool, "Whether the plays that follow take only the hosts that have work."] = False,
     ) -> FleetPlan:
         layers = host_planner.layers_of(layer)
         controller.require(cluster=host_planner.needs_cluster(layers))
@@ -24,4 +25,6 @@ class ActionModule(ControllerAction):
         bound = any(seen["settings"]["gpu_only_as_planned"] for seen in self.state.observations.values())
         if bound and not self._task.check_mode:
             fleet["refusals"] += published.departures(fleet, self.state.approved_plan)
-        return {**fleet, "misspelt": self.state.misspelt, "observed": self.state.observed}
+        observed = self.state.observed
+        fleet |= {"misspelt": self.state.misspelt, "observed": list(observed), "checked": list(observed)}
+        return sifting.sift(fleet, observed, self._task.check_mode) if sift else fleet

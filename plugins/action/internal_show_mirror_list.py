@@ -2,25 +2,17 @@
 
 import contextlib
 import json
-from typing import TypedDict
 
 from ..plugin_utils.model import controller
 from ..plugin_utils.model.errors import FleetError
 from ..plugin_utils.report.mirror_list import listing, render
-from ..plugin_utils.report.mirror_list.listing import MirrorList
 from ..plugin_utils.report.plan import labelled
 from ..plugin_utils.run import planning
-from ..plugin_utils.run.action import ControllerAction
-
-
-class Shown(TypedDict):
-    listed: MirrorList
+from ..plugin_utils.run.action import ControllerAction, Publishing, artifact
 
 
 class ActionModule(ControllerAction):
-    def act(
-        self,
-    ) -> Shown:
+    def act(self) -> Publishing:
         run, gaps, target = self.state, [], None
         controller.require(cluster=bool(run.inventory))
         self.warn_of(run.misspelt)
@@ -39,4 +31,4 @@ class ActionModule(ControllerAction):
         self.write_out("gpu_mirror_list_json", json.dumps(listed, indent=2) + "\n")
         if listed["gaps"]:
             raise FleetError("The list is not complete.", "\n".join(listed["gaps"]))
-        return {"listed": listed}
+        return {"ansible_stats": artifact("gpufleet_mirror_list", listed)}

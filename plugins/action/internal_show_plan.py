@@ -1,26 +1,24 @@
 """Prints the plan and every refusal of every host."""
 
-from typing import TypedDict
-
 from ansible import constants
 from ansible.utils.display import Display
 
+from ..plugin_utils.layers.common.draft import idle
 from ..plugin_utils.model.plan import FleetPlan
 from ..plugin_utils.report import health, published
 from ..plugin_utils.report import plan as report
-from ..plugin_utils.report.published import Published
-from ..plugin_utils.run.action import ControllerAction
+from ..plugin_utils.run.action import ControllerAction, Publishing, artifact
 
 
-class Shown(TypedDict):
-    plan: Published
+class Shown(Publishing):
     missing_consent: str
 
 
 class ActionModule(ControllerAction):
     def act(self, fleet: FleetPlan) -> Shown:
         self.warn_of(fleet["misspelt"])
-        general, plans = fleet["refusals"], {name: self.state.checked_plan(name) for name in fleet["observed"]}
+        general, plans = fleet["refusals"], {name: fleet["hosts"].get(name) or idle(name) for name in fleet["observed"]}
+        plans |= {name: self.state.checked_plan(name) for name in fleet["checked"]}
         problems = report.problems(general, plans)
         if "health" in fleet:
             self.show("Health", health.render(fleet["health"]))
@@ -35,4 +33,7 @@ class ActionModule(ControllerAction):
                 Display().warning(note)
         if problems:
             self.show("Refused", report.refusals(general, plans), constants.COLOR_ERROR)
-        return {"plan": published.plan(fleet, problems), "missing_consent": report.missing_consent(general, plans)}
+        return {
+            "ansible_stats": artifact("gpufleet_plan", published.plan(fleet, problems)),
+            "missing_consent": report.missing_consent(general, plans),
+        }

@@ -1,7 +1,6 @@
 """Prints the table that ends a run."""
 
-import functools
-from typing import Annotated, TypedDict
+from typing import Annotated
 
 from ansible.utils.display import Display
 
@@ -10,20 +9,11 @@ from ..plugin_utils.cluster import drain, reading
 from ..plugin_utils.kube import marks, obstacles
 from ..plugin_utils.model.plan import FleetPlan, HostPlan
 from ..plugin_utils.report import published, table
-from ..plugin_utils.run.action import ControllerAction
-
-
-class Table(TypedDict):
-    format: int
-    nodes: list[dict[str, str]]
-
-
-class Shown(TypedDict):
-    result: Table
+from ..plugin_utils.run.action import ControllerAction, Publishing, artifact
 
 
 class ActionModule(ControllerAction):
-    def act(self, fleet: FleetPlan, hosts_only: Annotated[bool, "Whether the run knows no cluster."]) -> Shown:
+    def act(self, fleet: FleetPlan, hosts_only: Annotated[bool, "Whether the run knows no cluster."]) -> Publishing:
         plans, finished = fleet["hosts"], set(self.state.not_failed)
         live = {} if hosts_only or fleet["destroys"] or not fleet["has_cluster"] else self._read(plans)
         rows = table.rows(self.state.in_play, plans, finished, None if hosts_only else live)
@@ -33,11 +23,11 @@ class ActionModule(ControllerAction):
         for name, plan in plans.items():
             if "reminder" in plan["job"] and name in finished:
                 Display().warning(f"{name}: {plan['job']['reminder']}")
-        return {"result": {"format": published.FORMAT, "nodes": rows}}
+        return {"ansible_stats": artifact("gpufleet_result", {"format": published.FORMAT, "nodes": rows})}
 
     def _read(self, plans: dict[str, HostPlan]) -> dict[str, table.LiveNode]:
         with self.cluster() as api:
-            nodes, fetch, found = reading.list_nodes(api), functools.cache(api.get), {}
+            nodes, fetch, found = reading.list_nodes(api), reading.once(api), {}
             for name in {plan["node"] for plan in plans.values()} & nodes.keys():
                 node = nodes[name]
                 undrained = marks.in_maintenance(node) and obstacles.remaining(node, drain.pods_on(api, name))

@@ -1,25 +1,20 @@
 """Prints the fleet's status, and writes it to the files that were asked for."""
 
 import json
-from typing import TypedDict
 
 from ..plugin_utils.model import controller
 from ..plugin_utils.model.errors import FleetError
 from ..plugin_utils.report.status import render, shape
-from ..plugin_utils.report.status.shape import Status
 from ..plugin_utils.run import status
-from ..plugin_utils.run.action import ControllerAction
+from ..plugin_utils.run.action import ControllerAction, Publishing, artifact
 
 
-class Shown(TypedDict):
-    status: Status
+class Shown(Publishing):
     failing: list[str]
 
 
 class ActionModule(ControllerAction):
-    def act(
-        self,
-    ) -> Shown:
+    def act(self) -> Shown:
         controller.require(cluster=True)
         self.warn_of(self.state.misspelt)
         problems = [problem for problem in self.seen["problems"] if problem.startswith("gpu_status_")]
@@ -31,4 +26,5 @@ class ActionModule(ControllerAction):
         self.write_out("gpu_status_html", render.html(found))
         amiss = [f"{node['name']} ({node['state']})" for node in found["nodes"] if shape.is_amiss(node)]
         amiss += ["the cluster"] if found["cluster"]["unread"] or found["cluster"]["drift"] else []
-        return {"status": found, "failing": amiss if self.settings["gpu_status_fail_on_drift"] else []}
+        failing = amiss if self.settings["gpu_status_fail_on_drift"] else []
+        return {"ansible_stats": artifact("gpufleet_status", found), "failing": failing}

@@ -8,6 +8,8 @@ description:
   - C(inventory) gives the pattern of the hosts whose inventory is checked, none of which is contacted.
   - C(playbook) gives the pattern of the hosts that the playbook is for.
   - C(outside) lists the hosts beyond the run that must be read.
+  - C(checked) gives the pattern of the hosts that go on once the run is planned, and C(relabelled) that of the nodes
+    whose labels are all that changes.
   - C(new), C(agents) and C(serving) give the host pattern of the play that changes those hosts or their schedulers.
   - C(batches) gives the sizes of the last one's batches.
   - C(quarantine) and C(sick) give the pattern of the hosts to close, and of those that fail when the run ends.
@@ -19,27 +21,16 @@ options:
     required: true
 """
 
-from typing import Any
+from typing import Any, get_args
 
 from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils.model.values import plain
 from ..plugin_utils.run import command_line, listing
 from ..plugin_utils.run.host_planner import layers_of, needs_cluster
-from ..plugin_utils.run.state import CONTROL_PLANES, WORKERS, Run
+from ..plugin_utils.run.state import CONTROL_PLANES, WORKERS, Run, Stage
 
-TERMS = (
-    "inventory",
-    "playbook",
-    "outside",
-    "new",
-    "agents",
-    "serving",
-    "batches",
-    "quarantine",
-    "sick",
-    "control_planes",
-)
+TERMS = ("inventory", "playbook", "outside", *get_args(Stage))
 OPTIONS = ("layer", "job")
 
 
@@ -64,5 +55,6 @@ class LookupModule(LookupBase):
         elif stage == "playbook":
             return ["all" if any_group else f"{CONTROL_PLANES},{WORKERS}"]
         else:
-            hosts = [] if variables.get("ansible_check_mode") and stage != "sick" else run.stage(stage) or []
+            idle = variables.get("ansible_check_mode") and stage not in ("checked", "sick")
+            hosts = [] if idle else run.stage(stage) or []
         return [",".join(hosts.values() if isinstance(hosts, dict) else hosts) or "!all"]

@@ -46,6 +46,10 @@ options:
     type: list
     elements: str
     default: []
+  sift:
+    description: Whether the plays that follow take only the hosts that have work.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""

@@ -2,9 +2,9 @@
 
 import argparse
 
-from tests.bench import demo, driver, figures, growth, planning
+from tests.bench import controller, demo, driver, figures
 
-GROUPS = {"planning": planning.figures, "demo": demo.figures, "growth": growth.figures, "driver": driver.figures}
+GROUPS = {"controller": controller.figures, "demo": demo.figures, "driver": driver.figures}
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
 parser.add_argument("--only", action="append", choices=GROUPS, help="measure this group; may be repeated")

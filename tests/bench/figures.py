@@ -42,7 +42,13 @@ def render(figures):
     return table.render([figure.row() for figure in figures], COLUMNS)
 
 
-def peak_mib(pid):
-    """Of that process alone, which getrusage can't tell. It is 0 once the process has ended."""
-    found = re.search(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text())
-    return int(found[1]) / 1024 if found else 0
+def tree_mib(pid):
+    """Of a process and all its descendants, with what they share counted once. One that has ended has none."""
+    try:
+        found = re.search(r"^Pss:\s+(\d+) kB", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M)
+        children = [
+            child for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()
+        ]
+    except (FileNotFoundError, ProcessLookupError):
+        return 0
+    return (int(found[1]) / 1024 if found else 0) + sum(map(tree_mib, children))

@@ -1,108 +1,105 @@
-"""A converged fleet of any size: what its hosts would report, and an API server that has its Nodes and pods."""
+"""A converged fleet of any size: what its hosts would answer, and the objects of its cluster.
 
-import contextlib
+Each host is a copy of recorded_host.json: the answer of `gpu_node_facts` with `include_secrets=true` on the lab's gpu1
+after `make demo`, less its certificates. Record it again when the facts gain a key.
+"""
+
 import json
-import threading
 import uuid
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlsplit
+from pathlib import Path
 
-from tests.unit.hosts import CONVERGED_CONFIG, certificate, changed
-from tests.unit.sharing import converged, sharing
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.common.host import Host
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.node_class import features
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.values import merged
+
+from tests.scenarios.harness import SETTINGS
+from tests.unit.hosts import certificate, changed, settings_of
+from tests.unit.sharing import converged, fresh
 
 CLASSES = ("exclusive", "time_slicing", "mps")
 PODS_PER_NODE = 30
+RECORDED = json.loads(Path(__file__).with_name("recorded_host.json").read_text())
+VARIABLES = {name: value for name, value in SETTINGS.items() if name.startswith("gpu_")}
+VERSION = RECORDED["ansible_facts"]["gpu_node"]["kubelet"]["versions"]["kubelet"]
+
+
+def _answer(name):
+    """No two hosts have the same runtime config, so that no cache of what was parsed can help."""
+    answer = changed(
+        RECORDED,
+        {
+            "ansible_facts__gpu_node__system__hostname": name,
+            "ansible_facts__gpu_node__kubelet__ca": certificate("kubernetes"),
+            "ansible_facts__gpu_node__kubelet__certificate": certificate(f"system:node:{name}"),
+        },
+    )
+    for config in answer["secrets"]["config_files"]["containerd"].values():
+        config["text"] += f"# {name}\n"
+    return answer
+
+
+def _alone_in_its_cluster(node_class):
+    answer = _answer("gpu1")
+    settings = settings_of(**VARIABLES, gpu_class=node_class)
+    host = Host("gpu1", settings, answer["ansible_facts"]["gpu_node"], answer["secrets"])
+    snapshot = converged(host, fresh(version=VERSION)).snapshot
+    node = snapshot.nodes["gpu1"]
+    return snapshot, merged(node, features.patch(node, features.of_host(host), []))
 
 
 def _workload(node, number, resource):
-    """About 4 KiB, as a Deployment's pod is with its managed fields. Eight on each node hold a card."""
+    """About 4 KiB, as a Deployment's pod is with its managed fields. Two on each node hold a card."""
     name = f"job-{node}-{number}"
     container = {
         "name": "job",
         "image": "registry.example/team/job:1",
         "env": [{"name": f"SETTING_{each}", "value": name} for each in range(15)],
-        "resources": {"limits": {"cpu": "2", "memory": "8Gi", **({resource: "1"} if number < 8 else {})}},
+        "resources": {"limits": {"cpu": "2", "memory": "8Gi", **({resource: "1"} if number < 2 else {})}},
     }
     fields = {"f:spec": {f"f:field{each}": {".": {}, "f:name": {}, "f:value": {}} for each in range(50)}}
+    metadata = {"name": name, "namespace": "ml", "uid": str(uuid.uuid4()), "managedFields": [fields]}
     return {
-        "metadata": {"name": name, "namespace": "ml", "uid": str(uuid.uuid4()), "managedFields": [fields]},
+        "metadata": {**metadata, "ownerReferences": [{"kind": "ReplicaSet", "name": "job", "controller": True}]},
         "spec": {"nodeName": node, "containers": [container]},
         "status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]},
     }
 
 
 class Generated:
-    """`observations` has each host's result of being read. No two hosts have the same runtime config."""
+    """`answers` and `classes` are by host. `lists` has the cluster's objects by the path of their list."""
 
     def __init__(self, size):
-        self.observations, self.requests = {}, []
-        self._objects = {"/version": {"gitVersion": "v1.33.5"}}
-        self._objects["/api/v1/namespaces/kube-system/configmaps/kube-root-ca.crt"] = {
-            "data": {"ca.crt": certificate("kubernetes")}
-        }
-        self._snapshots = [converged(sharing(name, memory=(15360,) * 8)).snapshot for name in CLASSES]
+        self.classes = {f"node{number:04}": CLASSES[number % len(CLASSES)] for number in range(size)}
+        self.answers = {name: _answer(name) for name in self.classes}
+        models = {name: _alone_in_its_cluster(name) for name in CLASSES}
+        self._snapshots = [snapshot for snapshot, __ in models.values()]
         nodes, plugins, pods = [], [], []
-        for number in range(size):
-            name, kind = f"node{number:04}", number % len(CLASSES)
-            host = sharing(CLASSES[kind], memory=(15360,) * 8, name=name, config=f"# {name}\n{CONVERGED_CONFIG}")
-            seen = {"settings": host.settings, "facts": host.facts, "secrets": host.secrets}
-            self.observations[name] = {**seen, "problems": [], "local": False, "passed_over": False, "task": "1"}
-            snapshot = self._snapshots[kind]
-            nodes.append(changed(snapshot.nodes["gpu1"], {"metadata__name": name, "metadata__uid": name}))
+        for name, node_class in self.classes.items():
+            snapshot, node = models[node_class]
+            nodes.append(merged(node, {"metadata": {"name": name, "uid": name, "resourceVersion": "1"}}))
             own = [
                 changed(pod, {"spec__nodeName": name, "metadata__name": f"plugin-{name}-{each}"})
                 for each, pod in enumerate(snapshot.plugin_pods["gpu1"])
             ]
-            resource = next(iter(nodes[-1]["status"]["allocatable"]))
+            resource = next(iter(node["status"]["allocatable"]))
             plugins += own
             pods += own + [_workload(name, each, resource) for each in range(PODS_PER_NODE - len(own))]
-        lists = {
+        self.lists = {
             "/api/v1/nodes": nodes,
             "/api/v1/pods": pods,
-            "/apis/policy/v1/poddisruptionbudgets": [],
             "/api/v1/namespaces/kube-system/pods": plugins,
             "/apis/apps/v1/daemonsets": [each for snapshot in self._snapshots for each in snapshot.daemon_sets],
+            "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases": [],
+            "/apis/policy/v1/poddisruptionbudgets": [],
+            "/apis/resource.k8s.io/v1/resourceslices": [],
         }
-        self._lists = {path: list(map(json.dumps, items)) for path, items in lists.items()}
 
-    def answer(self, url):
-        path, query = urlsplit(url).path, dict(parse_qsl(urlsplit(url).query))
-        self.requests.append(url)
-        if "dryRun" in query:
-            return "{}"
-        if path in self._lists:
-            start = int(query.get("continue", 0))
-            end, items = start + int(query["limit"]), self._lists[path]
-            metadata = json.dumps({"continue": str(end) if end < len(items) else ""})
-            return f'{{"metadata": {metadata}, "items": [{",".join(items[start:end])}]}}'
-        if path == "/apis":
-            return json.dumps({"kind": "APIGroupList", "groups": []})
-        found = self._objects.get(path) or next(filter(None, (each.fetch(path) for each in self._snapshots)), None)
-        return found and json.dumps(found)
-
-    @contextlib.contextmanager
-    def served(self):
-        """Yield the environment that leads a run to this cluster."""
-        answer = self.answer
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                text = answer(self.path)
-                self.send_response(200 if text else 404)
-                self.send_header("Content-Type", "application/json")
-                self.end_headers()
-                self.wfile.write((text or "{}").encode())
-
-            def do_POST(self):
-                self.rfile.read(int(self.headers["Content-Length"]))
-                self.do_GET()
-
-            def log_message(self, *arguments):
-                pass
-
-        with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-            threading.Thread(target=server.serve_forever, daemon=True).start()
-            try:
-                yield {"K8S_AUTH_HOST": f"http://127.0.0.1:{server.server_port}", "K8S_AUTH_API_KEY": "none"}
-            finally:
-                server.shutdown()
+    def unlisted(self, path):
+        fixed = {
+            "/version": {"gitVersion": f"v{VERSION}"},
+            "/apis": {"kind": "APIGroupList", "groups": []},
+            "/api/v1/namespaces/kube-system/configmaps/kube-root-ca.crt": {
+                "data": {"ca.crt": certificate("kubernetes")}
+            },
+        }
+        return fixed.get(path) or next(filter(None, (each.fetch(path) for each in self._snapshots)), None)

@@ -7,7 +7,6 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.bench.figures import peak_mib
 from tests.scenarios.harness import Fleet, eventually, kubectl, lab, shell, started
 
 # A kubeadm admin's requests, and no component's, fall under this schema.
@@ -25,19 +24,13 @@ def _requests():
 
 
 def measure(samples, fleet, *arguments, **keywords):
-    """Add a run's seconds, peak memory and API requests to `samples`, and return its outcome."""
+    """Add a run's seconds and API requests to `samples`, and return its outcome."""
     idle, before = _requests(), _requests()
-    start, peak = time.perf_counter(), 0
-    process, wait = fleet.start(*arguments, **keywords)
-    while process.poll() is None:
-        peak = max(peak, peak_mib(process.pid))
-        time.sleep(0.05)
+    start = time.perf_counter()
+    outcome = fleet.succeeds(*arguments, **keywords)
     samples["s"].append(time.perf_counter() - start)
-    samples["MiB"].append(peak)
     samples["requests"].append(_requests() - before - (before - idle))
     print(" ", Path(keywords.get("playbook", "site")).stem, *arguments, f"{samples['s'][-1]:.1f} s", flush=True)
-    outcome = wait()
-    assert outcome.code == 0, outcome.output[-4000:]
     return outcome
 
 

@@ -46,8 +46,8 @@ def kubelet_config(api: Api, version: str) -> Data:
     return yaml.safe_load(_entry(api, NAMESPACE, name, "kubelet")) or {}
 
 
-def _reading_once(api: Api) -> Fetch:
-    """Each node's slices and each pod's claims are cut from one list of their kind."""
+def once(api: Api) -> Fetch:
+    """Return a reader that asks for nothing twice. Nodes' slices and pods' claims come from one list each."""
     single = functools.cache(api.get)
 
     @functools.cache
@@ -69,7 +69,7 @@ def snapshot(api: Api) -> Snapshot:
     pods = defaultdict(list)
     for pod in api.items(f"/api/v1/namespaces/{NAMESPACE}/pods", labelSelector=PLUGIN_LABEL):
         pods[pod["spec"].get("nodeName", "")].append(pod)
-    fetch = _reading_once(api)
+    fetch = once(api)
     proxy = dig(yaml.safe_load(_entry(api, NAMESPACE, "kube-proxy", "kubeconfig.conf")), "clusters")
     return Snapshot(
         version=version,

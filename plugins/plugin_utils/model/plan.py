@@ -130,7 +130,9 @@ class FleetPlan(TypedDict, total=False):
 
     hosts: dict[str, HostPlan]
     refusals: list[str]
-    new: list[str]  # the hosts that change side by side
+    checked: list[str]  # the hosts that go on once the run is planned; of the others, `hosts` has only a summary
+    new: list[str]  # those that change side by side
+    relabelled: list[str]  # those that serve, and of which only the Node's labels and taints change
     serving: list[str]  # those that take turns
     control_planes: list[str]  # those whose static pods are upgraded first, in their order
     quarantine: list[str]  # those that are closed at once, before any turn

@@ -333,6 +333,7 @@ class VerifyData(RoleData, total=False):
     resources: dict[str, int]
     further_resources: dict[str, int]  # of the companions
     measured: bool  # else `resources` is worked out again once the driver runs
+    serves: bool  # already, so that a wait only confirms that it still does
     daemon_sets: list[str]
     runtime_class: str | None
     cards: dict[str, int]  # by maker

@@ -1,4 +1,4 @@
-"""The plan as set_stats hands it to later jobs, and whether a later plan keeps within it."""
+"""The plan as later jobs are handed it, and whether a later plan keeps within it."""
 
 from typing import TypedDict
 

@@ -25,7 +25,7 @@ from ..model.errors import AwaitsRebootError, FleetError
 from ..model.facts import UserFiles
 from ..model.plan import HostPlan, JobName, Observation
 from ..model.settings import SettingName, Settings
-from ..model.values import plain
+from ..model.values import Data, plain
 from ..model.work import FileAnswer, Reload
 from ..report.plan import framed
 from . import spelling
@@ -40,6 +40,15 @@ Claims = Annotated[dict[str, str], "The fingerprint of each Node that has work, 
 class Result(TypedDict, total=False):
     changed: bool
     msg: str  # why it failed
+
+
+class Publishing(TypedDict):
+    ansible_stats: Data
+
+
+def artifact(name: str, value: Mapping[str, object]) -> Data:
+    """Hand a value to later jobs as `set_stats` does, without a task that would search all of it for templates."""
+    return {"data": {name: value}, "per_host": False, "aggregate": False}
 
 
 class FleetAction(ActionBase):

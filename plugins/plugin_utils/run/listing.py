@@ -33,4 +33,4 @@ def hosts(run: Run, loader: DataLoader, stage: str, only_class: str) -> list[str
     if not only_class:
         return run.inventory
     own = _of_class(run, loader, only_class)
-    return own if stage in ("serving", "sick") else list(dict.fromkeys(run.control_planes + own))
+    return own if stage in ("relabelled", "serving", "sick") else list(dict.fromkeys(run.control_planes + own))

@@ -1,5 +1,6 @@
 """Puts the hosts that have work in the order in which the plays take them."""
 
+import itertools
 from collections.abc import Mapping
 
 from ..kube import marks, quarantine, unavailable
@@ -24,10 +25,14 @@ def stages(
     """Return the hosts of each stage with the sizes of the batches, and the refusals."""
     closing = [host for host in hosts if "quarantine" in plans[host.name]["job"]["steps"]]
     busy = [host for host in hosts if own_steps(plans[host.name]) > len(plans[host.name]["scheduler_policy"]["steps"])]
+    relabelled = {host.name: host for host in busy if not job and _only_relabels(plans[host.name])}
+    busy = [host for host in busy if host.name not in relabelled]
     # A cluster that lacks its pod network serves nothing, and new nodes can't be proven until it has one.
     serving = [h for h in busy if plans[h.name]["serving"] and "network" not in plans[h.name]["kubeadm"]["steps"]]
     size = allowed = min((host.settings["gpu_max_unavailable"] for host in serving), default=1)
     refusals: list[str] = []
+    together = {h.name for h in serving if not job and not h.control_plane and _disturbs_nothing(plans[h.name])}
+    serving.sort(key=lambda host: host.name in together)
     if job and job.control_planes_first:
         serving.sort(key=lambda host: (not host.control_plane, not host.node_class))  # a GPU node is the best canary
     if target and target.snapshot:
@@ -39,12 +44,23 @@ def stages(
     taking_turns = dict.fromkeys(host.name for host in serving)
     return {
         "new": [host.name for host in busy if host.name not in taking_turns],
+        "relabelled": list(relabelled),
         "serving": list(taking_turns),
         "quarantine": [host.name for host in closing],
         "sick": [host.name for host in hosts if "sick" in plans[host.name]["job"]],
         "max_unavailable": allowed,
-        "batches": [1] * alone + _batches(serving[alone:], max(size, 1)),
+        "batches": [1] * alone + _batches(serving[alone:], max(size, 1), together),
     }, refusals
+
+
+def _disturbs_nothing(plan: HostPlan) -> bool:
+    return not any(plan["service"].values()) and all(step["disturbs"] == "nothing" for step in plan["steps"])
+
+
+def _only_relabels(plan: HostPlan) -> bool:
+    """That takes nothing but the API server."""
+    steps = plan["node_class"]["steps"], plan["verify"]["steps"], len(plan["steps"])
+    return steps == (["label"], ["wait"], 2) and plan["verify"].get("serves", False) and _disturbs_nothing(plan)
 
 
 def _rank(plan: HostPlan, node: Data) -> tuple[bool, bool]:
@@ -90,10 +106,19 @@ def _room(
     return size, refusals
 
 
-def _batches(hosts: list[Host], size: int) -> list[int]:
-    """No batch has two control planes, which together may be etcd's quorum. Ansible repeats the last size."""
-    if size == 1 or sum(host.control_plane for host in hosts) < 2:
+def _batches(hosts: list[Host], size: int, together: set[str]) -> list[int]:
+    """Those in `together` take no turns, and so share a batch. Ansible repeats the last size."""
+    if not together and (size == 1 or sum(host.control_plane for host in hosts) < 2):
         return [size]
+    sizes = []
+    for at_once, group in itertools.groupby(hosts, key=lambda host: host.name in together):
+        members = list(group)
+        sizes += [len(members)] if at_once else _split(members, size)
+    return sizes
+
+
+def _split(hosts: list[Host], size: int) -> list[int]:
+    """No batch has two control planes, which together may be etcd's quorum."""
     batches: list[list[bool]] = [[]]
     for host in hosts:
         if len(batches[-1]) == size or (host.control_plane and any(batches[-1])):

@@ -21,11 +21,13 @@ from ..layers.scheduler_policy import extenders
 from ..model.errors import FleetError
 from ..model.plan import CredentialSource, HostPlan, JobName, Observation
 from ..model.settings import Settings
-from ..model.values import Data, dig, plain
+from ..model.values import Data, plain
 from . import jobs
 
 CONTROL_PLANES = "kube_control_plane"
 WORKERS = "kube_node"
+
+Stage = Literal["checked", "new", "relabelled", "serving", "agents", "batches", "quarantine", "sick", "control_planes"]
 
 
 class Run:
@@ -40,6 +42,10 @@ class Run:
 
     def variable(self, host: str, name: str) -> Any:
         return plain(self._variables["hostvars"][host].get(name))
+
+    def _registered(self, host: str, name: str) -> Any:
+        """A task's result holds no template, and looking for one in every string takes longer than planning does."""
+        return self._variables["hostvars"].raw_get(host).get(name) or {}
 
     @property
     def limit(self) -> str:
@@ -86,23 +92,20 @@ class Run:
 
     def checked_plan(self, host: str) -> HostPlan:
         """Return a host's plan with what its own checks have found. That of a host that dropped out is empty."""
-        found = self.variable(host, "__gpu_plan") or {}
+        found = plain(self._registered(host, "__gpu_plan"))
         return cast(HostPlan, found) if "refusals" in found else draft.idle(host)
 
     def _of_any_host(self, variable: str) -> Any:
         """A play's own keywords see no host's variables, so this is taken from the first host that has it."""
         names = [*self.inventory, *self._variables["groups"]["all"]] if "hostvars" in self._variables else []
-        return next(filter(None, (self._variables["hostvars"][each].get(variable) for each in names)), {})
+        return next(filter(None, (self._registered(each, variable) for each in names)), {})
 
-    def stage(
-        self, name: Literal["new", "serving", "agents", "batches", "quarantine", "sick", "control_planes"]
-    ) -> Any:
+    def stage(self, name: Stage) -> Any:
         fleet = self._of_any_host("__gpu_fleet")
         found = plain(fleet.get(name))
         if found and name in ("serving", "sick"):
-            well = {
-                host for host in plain(fleet.get("quarantine", [])) if dig(self.variable(host, "__gpu_closed"), "well")
-            }
+            closed = plain(fleet.get("quarantine", []))
+            well = {host for host in closed if self._registered(host, "__gpu_closed").get("well")}
             return [host for host in found if host not in well]
         return found
 
@@ -123,23 +126,22 @@ class Run:
         )
 
     @cached_property
-    def observed(self) -> list[str]:
-        """Name the hosts of this batch that were just read. One that a `when:` skipped may have an older reading."""
-        hosts, task = self._variables["hostvars"], self._variables["__gpu_seen"]["task"]
-        batch = plain(self._variables["ansible_play_batch"])
-        return [name for name in batch if dig(hosts[name].get("__gpu_seen"), "task") == task]
+    def observed(self) -> dict[str, Observation]:
+        """The hosts of this batch that were just read. One that a `when:` skipped may have an older reading."""
+        task = self._variables["__gpu_seen"]["task"]
+        batch = {name: self._observation(name) for name in plain(self._variables["ansible_play_batch"])}
+        return {name: seen for name, seen in batch.items() if seen.get("task") == task}
 
     @cached_property
     def observations(self) -> dict[str, Observation]:
         """Those of this play's hosts that the run is for. Under `serial`, each batch is a run of its own."""
-        everyone = {name: self._observation(name) for name in self.observed}
-        return {name: seen for name, seen in everyone.items() if not seen["passed_over"]}
+        return {name: seen for name, seen in self.observed.items() if not seen["passed_over"]}
 
     @cached_property
     def other_control_planes(self) -> list[Host]:
         """The control planes of this play that a class's playbook is not for, and those beyond it that a job needs."""
         names = [name for name in self.observed if name in self.control_planes]
-        seen = {name: self._observation(name) for name in names if name not in self.observations}
+        seen = {name: self.observed[name] for name in names if name not in self.observations}
         beyond = {name: self.outside_observations.get(name, {}) for name in self._schedulers_beyond()}
         return [
             replace(self.host(name, each), outside=name in beyond)
@@ -158,11 +160,10 @@ class Run:
     @property
     def misspelt(self) -> dict[str, dict[str, str]]:
         """For each host, one of which a class's playbook may have passed over for just that reason."""
-        hosts = self._variables["hostvars"]
-        return {name: plain(hosts[name]["__gpu_seen"]["misspelt"]) for name in self.observed}
+        return {name: seen["misspelt"] for name, seen in self.observed.items() if seen["misspelt"]}
 
     def _observation(self, name: str) -> Observation:
-        return cast(Observation, self.variable(name, "__gpu_seen") or {})
+        return cast(Observation, plain(self._registered(name, "__gpu_seen")))
 
     def seen(self, name: str) -> Observation:
         return self.outside_observations.get(name) or self._observation(name)

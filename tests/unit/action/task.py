@@ -17,6 +17,10 @@ FLEET = {"hosts": {}, "credential": {"gpu_kubeconfig": None}}
 CREDENTIAL = {"K8S_AUTH_HOST": "https://cluster.example", "K8S_AUTH_API_KEY": "key"}
 
 
+class HostVars(dict):
+    raw_get = dict.__getitem__
+
+
 def observation(host):
     seen = {"settings": host.settings, "facts": host.facts, "secrets": host.secrets, "local": False}
     return {**seen, "problems": [], "misspelt": {}, "passed_over": False, "task": "1", "time": 0.0}
@@ -37,7 +41,7 @@ class Task:
         self.variables = {
             "inventory_hostname": host.name,
             "groups": {"all": [host.name], "kube_control_plane" if host.control_plane else "kube_node": [host.name]},
-            "hostvars": {host.name: own},
+            "hostvars": HostVars({host.name: own}),
             **{f"ansible_play_{name}": [host.name] for name in ("batch", "hosts", "hosts_all")},
             **own,
         }

@@ -33,6 +33,15 @@ def test_a_node_is_tainted_before_it_is_labelled_and_gets_its_own_labels_back(ap
     assert not marks.is_unproven(api.objects[NODE])
 
 
+def test_a_node_that_is_relabelled_must_still_serve(api):
+    host = serving(variables={"gpu_node_labels": "team=ml", "gpu_proof_timeout": 1})
+    task, plans = Task(host, api=api), [plan(host)]
+    assert [task.succeeds("relabel_nodes", plans=plans)["changed"] for __ in range(2)] == [True, False]
+    assert labels(api)["team"] == "ml"
+    api.store(NODE, node(gpus=0))
+    task.fails("relabel_nodes", "gpu1 does not serve", plans=plans)
+
+
 def test_a_switch_drains_the_node_and_stops_its_plugin_which_can_be_started_again(api, on_node):
     host = serving(variables={"gpu_class": "time_slicing", "gpu_allow_drain": True})
     planned, job = plan(host), api.add_pod(workload(), owner="Job")

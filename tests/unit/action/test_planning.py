@@ -67,14 +67,29 @@ def shown(monkeypatch):
     return lines
 
 
+def artifact(result, name):
+    return result["ansible_stats"]["data"][f"gpufleet_{name}"]
+
+
 def fleet_of(host):
-    return {**fleet.plan([host], list(LAYERS), cluster(node())), "misspelt": {}, "observed": ["gpu1"]}
+    return {
+        **fleet.plan([host], list(LAYERS), cluster(node())),
+        "misspelt": {},
+        "observed": ["gpu1"],
+        "checked": ["gpu1"],
+    }
 
 
 def test_a_missing_consent_is_published_and_shown_under_the_plan_that_needs_it(shown):
     planned = fleet_of(host := serving(variables={"gpu_class": "mps"}))
-    published = Task(host, __gpu_plan=planned["hosts"]["gpu1"]).succeeds("show_plan", fleet=planned)["plan"]
+    published = artifact(Task(host, __gpu_plan=planned["hosts"]["gpu1"]).succeeds("show_plan", fleet=planned), "plan")
     assert "gpu_allow_drain" in published["refusals"][0] and "Plan" in shown[0] and "Refused" in shown[1]
+
+
+def test_an_earlier_plan_of_a_host_that_now_has_no_work_is_not_shown(shown):
+    earlier = fleet_of(serving(variables={"gpu_class": "mps"}))["hosts"]["gpu1"]
+    Task(serving(), __gpu_plan=earlier).succeeds("show_plan", fleet={**fleet_of(serving()), "checked": []})
+    assert "Nothing to do on 1 host." in shown[0]
 
 
 def test_any_other_refusal_is_shown_in_place_of_the_plan(shown):
@@ -84,27 +99,26 @@ def test_any_other_refusal_is_shown_in_place_of_the_plan(shown):
 
 
 def test_the_plan_is_shown_although_a_host_is_unreachable(shown):
-    planned = {**fleet_of(serving()), "observed": ["gpu1", "gone"]}
+    planned = {**fleet_of(serving()), "observed": ["gpu1", "gone"], "checked": ["gpu1", "gone"]}
     task = Task(serving(), __gpu_plan=planned["hosts"]["gpu1"])
     task.variables["hostvars"]["gone"] = {"__gpu_plan": {"unreachable": True, "msg": "timed out"}}
-    assert task.succeeds("show_plan", fleet=planned)["plan"]["refusals"] == []
+    assert artifact(task.succeeds("show_plan", fleet=planned), "plan")["refusals"] == []
     assert "Nothing to do on 1 host." in shown[0]
 
 
 def test_the_result_has_the_clusters_own_counts(api, shown):
     api.store(NODE, node(gpus=4))
-    (row,) = Task(serving(), api=api).succeeds("show_result", fleet=fleet_of(serving()), hosts_only=False)["result"][
-        "nodes"
-    ]
+    result = Task(serving(), api=api).succeeds("show_result", fleet=fleet_of(serving()), hosts_only=False)
+    (row,) = artifact(result, "result")["nodes"]
     assert (row["resources"], row["state"], "Result" in shown[0]) == (f"{GPU}: 4", "Ready", True)
 
 
 @pytest.mark.parametrize(
     ("action", "key", "variable"),
-    [("show_status", "status", "gpu_status_json"), ("show_mirror_list", "listed", "gpu_mirror_list_json")],
+    [("show_status", "status", "gpu_status_json"), ("show_mirror_list", "mirror_list", "gpu_mirror_list_json")],
 )
 def test_a_report_is_returned_and_written_out(api, shown, monkeypatch, tmp_path, action, key, variable):
     monkeypatch.setattr(reading, "snapshot", lambda api: cluster(node()).snapshot)
-    result = Task(serving(variables={variable: str(tmp_path / "out")}), api=api).succeeds(action)
-    assert json.loads((tmp_path / "out").read_text()) == result[key]
-    assert DRIVER in str(result[key]) or "nvidia-container-toolkit" in str(result[key])
+    found = artifact(Task(serving(variables={variable: str(tmp_path / "out")}), api=api).succeeds(action), key)
+    assert json.loads((tmp_path / "out").read_text()) == found
+    assert DRIVER in str(found) or "nvidia-container-toolkit" in str(found)

@@ -6,7 +6,7 @@ from ansible_collections.gpufleet.k8s.plugins.module_utils.machine import HostEr
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import departures
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run.state import Run
 
-from tests.unit.action.task import observation
+from tests.unit.action.task import HostVars, observation
 from tests.unit.clusters import assert_refused, cluster, node
 from tests.unit.hosts import changed, serving
 from tests.unit.layers.scheduler_policy.test_planner import control_node, control_plane
@@ -51,7 +51,7 @@ def removal(
         variables.get("gpu_confirm", "").split(","),
     )
     in_run = [host for host in hosts if host.name not in dead and (host.name in named or named == [""])]
-    hostvars = {name: {"__gpu_seen": each} for name, each in seen.items()}
+    hostvars = HostVars({name: {"__gpu_seen": each} for name, each in seen.items()})
     groups = {"kube_control_plane": list(planes), "kube_node": ["gpu1"]}
     known = Run(
         {"groups": groups, "ansible_play_batch": list(seen), "hostvars": hostvars, **hostvars["gpu1"]}, "remove_node"

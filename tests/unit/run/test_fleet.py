@@ -13,6 +13,8 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run.host_planner impo
 from tests.unit.clusters import assert_refused, cluster, node, plan
 from tests.unit.hosts import DRIVER, bare, installed, serving, standalone, working_driver
 
+EVICTING = {"gpu_node_taints": "a=b:NoExecute", "gpu_allow_drain": True}
+
 
 def plan_fleet(hosts, *nodes):
     return fleet.plan(hosts, list(LAYERS), cluster(*nodes))
@@ -20,9 +22,25 @@ def plan_fleet(hosts, *nodes):
 
 def test_new_hosts_go_together_and_serving_ones_take_turns_unproven_first():
     hosts = [serving("idle"), bare("new")]
-    hosts += [serving(name, {"gpu_node_labels": "a=b", "gpu_max_unavailable": n}) for name, n in (("a", 3), ("b", 2))]
+    hosts += [serving(name, {**EVICTING, "gpu_max_unavailable": n}) for name, n in (("a", 3), ("b", 2))]
     result = plan_fleet(hosts, node("idle"), node("a"), node("b", spec__taints=[marks.UNPROVEN]))
     assert [result[key] for key in ("new", "serving", "max_unavailable", "refusals")] == [["new"], ["b", "a"], 2, []]
+
+
+def test_what_disturbs_nothing_takes_no_turns():
+    uncounted = {marks.MANAGED: node()["metadata"]["annotations"][marks.MANAGED]}
+    hosts = [
+        *(serving(name) for name in "ab"),
+        *(serving(name, {"gpu_node_labels": "a=b", "gpu_node_taints": "a=b:NoSchedule"}) for name in "cd"),
+        *(serving(name, EVICTING) for name in "ef"),
+    ]
+    result = plan_fleet(hosts, *(node(name, metadata__annotations=uncounted) for name in "ab"), *map(node, "cdef"))
+    assert [result[key] for key in ("relabelled", "serving", "batches")] == [["c", "d"], list("efab"), [1, 1, 2]]
+
+
+def test_a_node_that_does_not_serve_is_not_just_relabelled():
+    result = plan_fleet([serving(name, {"gpu_node_labels": "a=b"}) for name in "ab"], node("a"), node("b", gpus=0))
+    assert (result["relabelled"], result["serving"]) == (["a"], ["b"])
 
 
 def test_two_hosts_with_one_name():

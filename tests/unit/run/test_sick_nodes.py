@@ -35,7 +35,7 @@ def closed(*ago, name="gpu1", code="Xid119"):
 def test_site_leaves_a_sick_node_alone_and_fails_it_while_the_others_converge():
     labelled = {"gpu_node_labels": {"team": "a"}}
     result = run("", [serving("gpu1", labelled, **XID), serving("gpu2", labelled)])
-    assert (result["sick"], result["serving"], result["refusals"]) == (["gpu1"], ["gpu2"], [])
+    assert (result["sick"], result["relabelled"], result["refusals"]) == (["gpu1"], ["gpu2"], [])
     assert result["hosts"]["gpu1"]["steps"] == [] and "Xid 119" in result["hosts"]["gpu1"]["job"]["sick"]
 
 

@@ -101,6 +101,7 @@ def plan(
     lacking = lacking or nodes.miscounted(node, node_class.leftovers.counts, count)
     lacking = lacking or scheduling.fault(node_class, snapshot.fetch)
     lacking = lacking or adapters.fault(host, wanted.further_resources)
+    layer.data["serves"] = not lacking
     if changing or lacking:
         layer.add("wait", f"wait for {amounts}" + ("" if changing else f"; now {lacking}"))
     if marks.readable(node, marks.FEATURES) and marks.readable(node, marks.MANAGED):  # else the node is refused
