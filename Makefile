@@ -6,7 +6,7 @@ export PATH := $(BIN):$(PATH)
 # Container images set this, and every task would then compile the Kubernetes client anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all test-oldest test-newest package scenarios bench lint unit molecule docs lab-up lab-down venv
+.PHONY: demo test test-all test-results test-oldest test-newest package bench lint unit molecule docs lab-up lab-down venv
 .NOTPARALLEL:
 
 demo: lab-up
@@ -22,11 +22,11 @@ demo: lab-up
 test: lint unit molecule
 	pytest tests/scenarios -m "not long" --durations=5
 
-test-all: test test-oldest test-newest package scenarios
+test-all: venv
+	python -m tools.all_tests $(PARTS)
 
-scenarios: venv
-	molecule test -s dnf -s roles
-	pytest tests/judges tests/scenarios -m long --durations=10
+test-results: venv
+	python -m tools.all_tests --show
 
 test-oldest test-newest: test-%: .venv/%/.ready
 	PATH="$(<D:%=$(CURDIR)/%)/bin:$$PATH" pytest tests/unit
