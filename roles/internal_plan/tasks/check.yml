@@ -2,7 +2,7 @@
 - name: Check that the plan's packages and files can be had
   gpufleet.k8s.internal_check_needs:
     plan: "{{ __gpu_fleet.hosts[inventory_hostname] | default({}) }}"
-    job: "{{ __gpu_job | default('') }}"
+    job: "{{ __gpu_job }}"
   register: __gpu_plan
 
 - name: Show the plan, or every problem
