@@ -1,11 +1,27 @@
-"""A converged run and a class switch, on the demo's hosts."""
+"""A converged run, the reading of a host and a class switch, on the demo's hosts."""
 
+import json
+import re
 from collections import defaultdict
 from functools import partial
 
 from tests.bench.figures import Figure
 from tests.bench.runs import bare, converged, cordons, gathering_facts
-from tests.scenarios.harness import ROOT, module_calls
+from tests.scenarios.harness import ROOT, module_calls, shell, written
+
+_TIMED_PYTHON = """#!/bin/bash
+/usr/bin/python3 "$@" && times > /run/module-times
+"""
+
+
+def _on_the_host(fleet, module):
+    """Return the processor time that a module takes on gpu1, with the programs that it runs."""
+    play = fleet.folder / "module.yml"
+    play.write_text(json.dumps([{"hosts": "gpu1", "become": True, "gather_facts": False, "tasks": [{module: None}]}]))
+    with written("gpu1", "/run/timed-python", _TIMED_PYTHON):
+        fleet.succeeds(playbook=str(play), ansible_python_interpreter="/bin/bash /run/timed-python")
+    times = re.findall(r"(\d+)m([\d.]+)s", shell("gpu1", "cat /run/module-times"))
+    return sum(60 * int(minutes) + float(seconds) for minutes, seconds in times)
 
 
 def figures(repeats):
@@ -19,8 +35,12 @@ def figures(repeats):
             before = {host: module_calls(host) for host in hosts}
             converged(site, fleet)
             site["calls"].append(max(module_calls(host) - before[host] for host in hosts))
-        yield Figure("Converged site.yml, against gathering facts", "s", site["s"], base["s"], ratio=4)
+            base["read"].append(_on_the_host(fleet, "ansible.builtin.setup"))
+            site["read"].append(_on_the_host(fleet, "gpufleet.k8s.gpu_node_facts"))
+        yield Figure("Converged site.yml, against gathering facts", "s", site["s"], base["s"], ratio=1.3)
         yield Figure("  module calls on a host", "calls", site["calls"], limit=3)
+        yield Figure("  API requests", "requests", site["requests"])
+        yield Figure("Processor time to read a host, against setup", "s", site["read"], base["read"], ratio=1)
         classes = ["gpushare", "volcano", "mps", "exclusive"]
         switch = partial(fleet.succeeds, "--limit", "gpu1", playbook="switch_class")
         cordoned = [cordons(["gpu1"], partial(switch, gpu_new_class=name))[0] for name in classes]

@@ -55,5 +55,5 @@ def figures(_repeats):
         further = [
             sum(took for who, task, took in tasks if who == host and _DRIVERS_TASK.match(task)) for host in FURTHER
         ]
-    yield Figure("The genuine driver on a further host, against its installer", "s", further, plain, ratio=1 / 8)
-    yield Figure("Cordoned in its upgrade, against doing it by hand", "s", closed, closed_by_hand, ratio=1 / 5)
+    yield Figure("The genuine driver on a further host, against its installer", "s", further, plain, ratio=1 / 10)
+    yield Figure("Cordoned in its upgrade, against doing it by hand", "s", closed, closed_by_hand, ratio=1 / 15)
