@@ -99,8 +99,9 @@ def test_packages_are_removed_only_for_a_driver_that_builds_and_come_back_if_it_
 
 def test_a_toolkit_that_does_not_work_is_put_back(fleet):
     hook = "! dpkg-query --show nvidia-container-toolkit | grep -q 1.19.1 || rm /usr/bin/nvidia-container-runtime"
+    before = shell("gpu1", "dpkg-query --show nvidia-container-toolkit").split()[1].partition("-")[0]
     with written("gpu1", "/etc/apt/apt.conf.d/99-break", f'DPkg::Post-Invoke {{"{hook}";}};\n'):
-        fleet.fails(*NODE, **DRAIN, gpu_toolkit_version="1.19.1").says("Toolkit 1.20.0 is back, and proven")
+        fleet.fails(*NODE, **DRAIN, gpu_toolkit_version="1.19.1").says(f"Toolkit {before} is back, and proven")
     assert_as_before(fleet)
 
 

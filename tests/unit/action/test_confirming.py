@@ -18,6 +18,7 @@ from tests.unit.hosts import DRIVER, KERNEL, bare, cuda_init, dkms, gpu, serving
         ("confirm_driver", {"driver__loaded": "535.1"}, r"loaded module is 535.1"),
         ("confirm_driver", {"driver__smi__gpus": [gpu(mig=True)]}, r"MIG mode is on.*\n.*-mig 0"),
         ("confirm_toolkit", {"toolkit__version": "1.13.5"}, r"says 1.13.5.*\nReinstall"),
+        ("confirm_toolkit", {"toolkit__runtime": ""}, r"nvidia-container-runtime is not on PATH.*\nReinstall"),
     ],
 )
 def test_outcome(check, facts, message):
