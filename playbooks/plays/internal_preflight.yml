@@ -33,6 +33,7 @@
       ansible.builtin.import_role:
         name: gpufleet.k8s.internal_plan
         tasks_from: check
+      tags: preflight
 
     - name: Claim the nodes, so that no other run works on them
       gpufleet.k8s.internal_claim_nodes:

@@ -1,5 +1,6 @@
 """Reads the run's tags, and refuses a run that would match no host."""
 
+import time
 from typing import Annotated, Literal, TypedDict
 
 from ansible.utils.display import Display
@@ -12,6 +13,7 @@ from ..plugin_utils.run.action import ControllerAction, Playbook
 class Chosen(TypedDict):
     passed_over: bool  # the tags are all for the user's own plays
     roles: list[Role]  # empty if the tags leave none out
+    time: float  # by the controller's monotonic clock
 
 
 class ActionModule(ControllerAction):
@@ -29,4 +31,4 @@ class ActionModule(ControllerAction):
             Display().warning("The tags choose no role of gpufleet.k8s, so its plays have no hosts.")
         else:
             (inventory.require_cluster_hosts if playbook == "site" else inventory.require_any_host)(self.state)
-        return {"passed_over": roles == [], "roles": roles or []}
+        return {"passed_over": roles == [], "roles": roles or [], "time": time.monotonic()}

@@ -1,5 +1,6 @@
 """Reads the cluster and plans the whole run, once."""
 
+import time
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -27,4 +28,5 @@ class ActionModule(ControllerAction):
             fleet["refusals"] += published.departures(fleet, self.state.approved_plan)
         observed = self.state.observed
         fleet |= {"misspelt": self.state.misspelt, "observed": list(observed), "checked": list(observed)}
+        fleet["time"] = time.monotonic()
         return sifting.sift(fleet, observed, self._task.check_mode) if sift else fleet

@@ -69,3 +69,11 @@ def test_a_host_that_is_lost_stops_no_other():
         (fleet.answers / "node0000").unlink()
         cost = fleet.run("site.yml", **TEAM).says("No route to host", "node0000 - - - - UNREACHABLE")
         assert (cost.code, labelled(fleet)) == (4, ["node0001", "node0002"])
+
+
+def test_a_lost_host_does_not_bring_back_the_plan_of_an_earlier_playbook():
+    with recorded(3) as fleet:
+        (fleet.answers / "node0000").unlink()
+        plays = [{"import_playbook": "gpufleet.k8s.site", "vars": each} for each in ({}, TEAM)]
+        (twice := fleet.folder / "twice.yml").write_text(json.dumps(plays))
+        assert (fleet.run(twice).code, labelled(fleet)) == (4, ["node0001", "node0002"])

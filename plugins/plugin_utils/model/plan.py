@@ -149,5 +149,6 @@ class FleetPlan(TypedDict, total=False):
     destroys: bool
     has_cluster: bool  # it exists, or the run creates it
     credential: CredentialSource
+    time: float  # when it was made, by the controller's monotonic clock
     observed: list[str]
     misspelt: dict[str, dict[str, str]]

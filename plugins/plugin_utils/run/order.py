@@ -11,6 +11,7 @@ from ..layers.common.target import Target
 from ..model.errors import FleetError
 from ..model.plan import FleetPlan, HostPlan
 from ..model.values import Data, dig
+from . import harmless
 from .jobs import Job
 
 
@@ -25,13 +26,16 @@ def stages(
     """Return the hosts of each stage with the sizes of the batches, and the refusals."""
     closing = [host for host in hosts if "quarantine" in plans[host.name]["job"]["steps"]]
     busy = [host for host in hosts if own_steps(plans[host.name]) > len(plans[host.name]["scheduler_policy"]["steps"])]
-    relabelled = {host.name: host for host in busy if not job and _only_relabels(plans[host.name])}
+    # Without a cluster no step is proven by a pod, and the plan does not tell those that could break one.
+    cluster = target.snapshot if target and not job else None
+    calm = [host for host in busy if cluster and harmless.disturbs_nothing(plans[host.name], cluster)]
+    relabelled = dict.fromkeys(host.name for host in calm if harmless.only_relabels(plans[host.name]))
     busy = [host for host in busy if host.name not in relabelled]
     # A cluster that lacks its pod network serves nothing, and new nodes can't be proven until it has one.
     serving = [h for h in busy if plans[h.name]["serving"] and "network" not in plans[h.name]["kubeadm"]["steps"]]
     size = allowed = min((host.settings["gpu_max_unavailable"] for host in serving), default=1)
     refusals: list[str] = []
-    together = {h.name for h in serving if not job and not h.control_plane and _disturbs_nothing(plans[h.name])}
+    together = {host.name for host in calm if not host.control_plane} & {host.name for host in serving}
     serving.sort(key=lambda host: host.name in together)
     if job and job.control_planes_first:
         serving.sort(key=lambda host: (not host.control_plane, not host.node_class))  # a GPU node is the best canary
@@ -51,16 +55,6 @@ def stages(
         "max_unavailable": allowed,
         "batches": [1] * alone + _batches(serving[alone:], max(size, 1), together),
     }, refusals
-
-
-def _disturbs_nothing(plan: HostPlan) -> bool:
-    return not any(plan["service"].values()) and all(step["disturbs"] == "nothing" for step in plan["steps"])
-
-
-def _only_relabels(plan: HostPlan) -> bool:
-    """That takes nothing but the API server."""
-    steps = plan["node_class"]["steps"], plan["verify"]["steps"], len(plan["steps"])
-    return steps == (["label"], ["wait"], 2) and plan["verify"].get("serves", False) and _disturbs_nothing(plan)
 
 
 def _rank(plan: HostPlan, node: Data) -> tuple[bool, bool]:

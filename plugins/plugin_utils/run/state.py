@@ -95,13 +95,18 @@ class Run:
         found = plain(self._registered(host, "__gpu_plan"))
         return cast(HostPlan, found) if "refusals" in found else draft.idle(host)
 
-    def _of_any_host(self, variable: str) -> Any:
-        """A play's own keywords see no host's variables, so this is taken from the first host that has it."""
-        names = [*self.inventory, *self._variables["groups"]["all"]] if "hostvars" in self._variables else []
-        return next(filter(None, (self._registered(each, variable) for each in names)), {})
+    @cached_property
+    def _of_each_host(self) -> list[Mapping[str, Any]]:
+        names = {*self.inventory, *self._variables["groups"]["all"]} if "hostvars" in self._variables else ()
+        return [self._variables["hostvars"].raw_get(name) for name in names]
+
+    def _latest(self, variable: str) -> Any:
+        """A play's own keywords see no host's variables. A host that was lost keeps those of an earlier playbook."""
+        found = (each[variable] for each in self._of_each_host if variable in each)
+        return max(found, key=lambda result: result.get("time", 0), default={})
 
     def stage(self, name: Stage) -> Any:
-        fleet = self._of_any_host("__gpu_fleet")
+        fleet = self._latest("__gpu_fleet")
         found = plain(fleet.get(name))
         if found and name in ("serving", "sick"):
             closed = plain(fleet.get("quarantine", []))
@@ -112,7 +117,7 @@ class Run:
     @property
     def passed_over(self) -> bool:
         """Say whether the run's tags are all for the user's own plays."""
-        return bool(self._of_any_host("__gpu_tags").get("passed_over"))
+        return bool(self._latest("__gpu_tags").get("passed_over"))
 
     def host(self, name: str, observation: Observation) -> Host:
         return Host(

@@ -10,7 +10,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.errors import F
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import fleet
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run.host_planner import HOST_LAYERS, LAYERS
 
-from tests.unit.clusters import assert_refused, cluster, node, plan
+from tests.unit.clusters import assert_refused, cluster, daemon_set, node, plan
 from tests.unit.hosts import DRIVER, bare, installed, serving, standalone, working_driver
 
 EVICTING = {"gpu_node_taints": "a=b:NoExecute", "gpu_allow_drain": True}
@@ -41,6 +41,21 @@ def test_what_disturbs_nothing_takes_no_turns():
 def test_a_node_that_does_not_serve_is_not_just_relabelled():
     result = plan_fleet([serving(name, {"gpu_node_labels": "a=b"}) for name in "ab"], node("a"), node("b", gpus=0))
     assert (result["relabelled"], result["serving"]) == (["a"], ["b"])
+
+
+def test_a_label_that_ends_a_daemon_sets_pod_takes_turns():
+    term = {"matchExpressions": [{"key": "storage", "operator": "NotIn", "values": ["none"]}]}
+    affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}}
+    pod = {"affinity": affinity, "containers": [{"image": "csi"}]}
+    storage = {"metadata": {"name": "csi", "namespace": "storage"}, "spec": {"template": {"spec": pod}}}
+    hosts = [serving(name, {"gpu_node_labels": {"storage": "fast" if name == "c" else "none"}}) for name in "abc"]
+    result = fleet.plan(hosts, list(LAYERS), cluster(*map(node, "abc"), daemon_sets=[daemon_set(), storage]))
+    assert [result[key] for key in ("relabelled", "serving", "batches")] == [["c"], ["a", "b"], [1]]
+
+
+def test_without_a_cluster_a_new_toolkit_reaches_one_host_at_a_time():
+    result = fleet.plan([serving(name, {"gpu_toolkit_version": "1.20.2"}) for name in "ab"], list(HOST_LAYERS), None)
+    assert (result["serving"], result["batches"]) == (["a", "b"], [1])
 
 
 def test_two_hosts_with_one_name():
