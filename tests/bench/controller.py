@@ -18,7 +18,9 @@ def _seconds(costs):
 def _converged(title, playbook, size, says, ratio, repeats):
     with recorded(size) as fleet:
         base, own = _in_turn(
-            repeats, lambda __: fleet.succeeds(fleet.baseline), lambda __: fleet.succeeds(playbook).says(says)
+            repeats,
+            lambda __: fleet.succeeds(fleet.baseline),
+            lambda __: fleet.succeeds(playbook, gpu_status_fail_on_drift=True).says(says),
         )
     yield Figure(f"{title}, {size} hosts, against a play of one task", "s", _seconds(own), _seconds(base), ratio=ratio)
     yield Figure("  peak memory", "MiB", [cost.mib for cost in own], [cost.mib for cost in base], limit=1024)
@@ -28,7 +30,7 @@ def _converged(title, playbook, size, says, ratio, repeats):
 
 def figures(repeats):
     yield from _converged("Converged site.yml", "site.yml", 1000, "Nothing to do on 1000 hosts", 1.5, repeats)
-    yield from _converged("status.yml", "playbooks/status.yml", 300, "300 ok", 1.4, repeats)
+    yield from _converged("status.yml", "playbooks/status.yml", 300, "= Status =", 1.4, repeats)
     with recorded(100) as fleet:
         new, same = _in_turn(
             repeats,

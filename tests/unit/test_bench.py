@@ -31,7 +31,7 @@ def test_the_recorded_answer_has_todays_facts():
     ("arguments", "variables", "says", "artifacts"),
     [
         (["site.yml"], {}, "Nothing to do on", ["gpufleet_plan", "gpufleet_result"]),
-        (["playbooks/status.yml"], {}, " ok", ["gpufleet_status"]),
+        (["playbooks/status.yml"], {"gpu_status_fail_on_drift": True}, "= Status =", ["gpufleet_status"]),
         (["site.yml", "--check"], {"gpu_class": "time_slicing", "gpu_replicas": 9}, "cordon and drain", []),
     ],
 )
@@ -43,7 +43,7 @@ def test_api_requests_grow_only_by_pages_of_500(arguments, variables, says, arti
             cost = fleet.succeeds(*arguments, "-e", json.dumps(variables), gpu_allow_drain=True).says(says, *artifacts)
         first_pages.append([each for each in cost.requests if "continue=" not in each])
     assert first_pages[0] == first_pages[1]
-    assert variables or list(cost.tasks.values())[1:] == [1] * 17
+    assert "--check" in arguments or list(cost.tasks.values())[1:] == [1] * 17
 
 
 def test_labels_take_no_task_on_a_host_and_reach_only_the_nodes_that_have_them():
