@@ -40,10 +40,10 @@ def test_the_tarball_builds_the_demo_and_fetches_only_what_it_listed(fleet):
     output = fleet.succeeds().output
     assert len(re.findall("^skipping", output, re.M)) < 20
     assert tuple(re.findall(r"^(\w+) .* Ready$", output, re.M)) == HOSTS
+    log = (layout.RUN / "mirror.log").read_text()  # before the examples, whose image the product does not need
     for node, node_class in CLASSES.items():
         example_runs(node_class, node)
 
-    log = (layout.RUN / "mirror.log").read_text()
     pulled = {
         f"{SETTINGS['gpu_image_registry']}/{n}:{t}" for n, t in re.findall(r"/v2/(\S+)/manifests/([\w.-]+) ", log)
     }

@@ -20,7 +20,7 @@ def main(words: list[str]) -> None:
     whole = all(any(kind in each.name for each in files) for kind in ("rdma_cm", "umad", "uverbs"))
 
     def allocate(containers: list[list[str]]) -> list[kubelet.Grant]:
-        return [kubelet.Grant(devices=list(map(str, files))) for _ in containers]
+        return [kubelet.Grant(devices=list(map(str, files))) for __ in containers]
 
     plugins = []
     for entry in json.loads(Path(flags.get("config-file", CONFIG)).read_text())["configList"]:

@@ -107,11 +107,11 @@ def test_status_shows_what_it_offers_who_holds_that_and_when_it_is_broken(host, 
     api.add_pod(
         changed(workload(), {"spec__resourceClaims": [{"name": "gpu"}], "spec__containers": [{"image": "job"}]})
     )
-    (entry,) = Task(host, api=api).succeeds("show_status")["status"]["nodes"]
+    (entry,) = Task(host, api=api).succeeds("show_status")["ansible_stats"]["data"]["gpufleet_status"]["nodes"]
     assert (entry["state"], entry["resources"]) == ("ok", {DEVICES: {"expected": 1, "allocatable": 1}})
     assert [each["pods"] for each in entry["allocations"]] == [[{"name": "ml/train", "amount": 1}]]
     del api.objects[SLICE]
-    (entry,) = Task(host, api=api).succeeds("show_status")["status"]["nodes"]
+    (entry,) = Task(host, api=api).succeeds("show_status")["ansible_stats"]["data"]["gpufleet_status"]["nodes"]
     assert (entry["state"], entry["fault"]["evidence"]) == ("broken", f"{DEVICES} is 0, not 1")
 
 

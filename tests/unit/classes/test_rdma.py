@@ -40,7 +40,8 @@ def facts(*adapters, **changes):
     return {"adapters": [*adapters] or [adapter()], "connection_manager": True, "redirecting": [], **flags, **changes}
 
 
-def host(variables=ON, **changes):
+def host(variables=None, **changes):
+    variables = ON if variables is None else variables
     return sharing("exclusive", variables, **{"rdma": facts(), "driver__module_type": "open", **changes})
 
 
