@@ -116,7 +116,7 @@ def test_a_variable_turns_each_off(fleet):
     with large_installer(NEW) as (url, readers):
         off = {"gpu_driver_share_build": "false", "gpu_share_downloads": "false"}
         driver_role(fleet, PLAIN, gpu_driver_version=NEW, gpu_driver_url=url, **off)
-    assert (len(readers), builds(*PLAIN)) == (2, [1, 1])
+    assert (len(readers), builds(*PLAIN)) == (2, [2, 2])  # the trial beside the working driver, and the installer's
     assert [shell(host, "ls -d /usr/src/nvidia-*").split() for host in PLAIN] == [[f"/usr/src/nvidia-{NEW}"]] * 2
 
 
