@@ -18,8 +18,8 @@ def _on_the_host(fleet, module):
     """Return the processor time that a module takes on gpu1, with the programs that it runs."""
     play = fleet.folder / "module.yml"
     play.write_text(json.dumps([{"hosts": "gpu1", "become": True, "gather_facts": False, "tasks": [{module: None}]}]))
-    with written("gpu1", "/run/timed-python", _TIMED_PYTHON):
-        fleet.succeeds(playbook=str(play), ansible_python_interpreter="/bin/bash /run/timed-python")
+    with written("gpu1", "/opt/timed-python", _TIMED_PYTHON):
+        fleet.succeeds(playbook=str(play), ansible_python_interpreter="/opt/timed-python")
     times = re.findall(r"(\d+)m([\d.]+)s", shell("gpu1", "cat /run/module-times"))
     return sum(60 * int(minutes) + float(seconds) for minutes, seconds in times)
 
