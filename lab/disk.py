@@ -98,6 +98,7 @@ def _trust(root: Path) -> None:
 
 def _debian(root: Path) -> None:
     write(root / "usr/sbin/update-initramfs", programs.launcher("kmod", "update_initramfs"), 0o755)
+    write(root / "usr/bin/lsinitramfs", programs.launcher("kmod", "lsinitramfs"), 0o755)
     write(root / "usr/share/keyrings/lab.asc", trust.public_key())
     source = f"deb [signed-by=/usr/share/keyrings/lab.asc] {layout.MIRROR}/headers /\n"
     write(root / "etc/apt/sources.list.d/lab.list", source)

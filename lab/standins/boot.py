@@ -52,8 +52,8 @@ def _pci() -> None:
 
 def _modules() -> None:
     # nouveau and nova are in the initramfs, which obeys only the blacklist that it was made with.
-    early = set(kmod.initramfs().read_text().split()) if kmod.initramfs().exists() else set()
-    banned = early & kmod.blacklist()
+    early = kmod.contents(kmod.initramfs())
+    banned = set(early["blacklist"]) & kmod.blacklist()
     names = [name for name, (fault, _) in kernel.RIVALS.items() if kernel.has_fault(fault) and name not in banned]
     names += {"nvidia"} - kmod.blacklist()
     for path in sorted(Path("/etc/modules-load.d").glob("*.conf")):
@@ -61,7 +61,7 @@ def _modules() -> None:
             names += [line.strip() for line in path.read_text().splitlines() if line[:1].isalnum()]
     for name in names:
         with suppress(kernel.ModuleError):
-            kernel.load(name.replace("-", "_"))
+            kernel.load(name.replace("-", "_"), early["nvidia"])
 
 
 def main(_words: list[str]) -> None:

@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from lab.standins import kernel, nvml, payload, signing
+from lab.standins import kernel, kmod, nvml, payload, signing
 
 LOG = Path("/var/log/nvidia-installer.log")
 _logs = [LOG]  # the last is in use
@@ -218,7 +218,8 @@ def _install(version: str, args: argparse.Namespace) -> None:
     _run("/sbin/ldconfig")
     for name in UTILITIES:
         shutil.copy(HOME / name, "/usr/bin")
-    if args.rebuild_initramfs:
+    renews = args.branch >= 545 and kmod.contents(kmod.initramfs())["nvidia"] and not args.no_rebuild_initramfs
+    if (args.rebuild_initramfs or renews) and not args.no_kernel_modules:
         _run(*(("dracut", "--force") if shutil.which("dracut") else ("/usr/sbin/update-initramfs", "-u")))
     if not (args.skip_module_load or args.kernel_name or args.no_kernel_modules):
         try:
@@ -249,6 +250,8 @@ def _extract(version: str, target: Path) -> int | str:
     for name, text in payload.unpacked(version).items():
         (target / name).parent.mkdir(parents=True, exist_ok=True)
         (target / name).write_text(text)
+    (target / "nvidia-installer").write_text(f'#!/bin/sh\nexec {HOME}/installer {version} "$@"\n')
+    (target / "nvidia-installer").chmod(0o755)
     return 0
 
 

@@ -112,8 +112,8 @@ def _bind(module: str, cards: list[dict[str, Any]]) -> None:
         (PCI / "devices" / card["slot"] / "driver").symlink_to(f"../../drivers/{driver}")
 
 
-def _start_nvidia() -> None:
-    version, is_open = modinfo("nvidia", "version"), "GPL" in modinfo("nvidia", "license")
+def _start_nvidia(copy: str) -> None:
+    version, is_open = copy or modinfo("nvidia", "version"), "GPL" in modinfo("nvidia", "license")
     branch = int(version.partition(".")[0])
     cards = [card for card in profile()["cards"] if branch >= card["since"] and (card["open"] or not is_open)]
     if any(map(loaded, RIVALS)) or not cards:
@@ -153,8 +153,8 @@ def require(name: str) -> None:
         raise ModuleError(f"FATAL: Module {name} not found in directory /lib/modules/{os.uname().release}")
 
 
-def load(name: str) -> None:
-    """Load a module, and nvidia first if it needs that."""
+def load(name: str, copy: str = "") -> None:
+    """Load a module, and nvidia first if it needs that. `copy` is the version of nvidia that the initramfs has."""
     if loaded(name):
         return
     require(name)
@@ -163,7 +163,7 @@ def load(name: str) -> None:
     if signing.VARIABLE.exists() and not _shipped(name) and not signing.accepted(Path(modinfo(name, "filename"))):
         raise ModuleError(f"ERROR: could not insert '{name}': Key was rejected by service")
     if name == "nvidia":
-        _start_nvidia()
+        _start_nvidia(copy)
     elif name == "nvidia_uvm":
         make_device("nvidia-uvm")
         (USAGE / UVM).touch()

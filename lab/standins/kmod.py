@@ -1,10 +1,13 @@
 """modprobe and its relatives, acting on the simulated kernel."""
 
 import argparse
+import json
 import os
 import re
+import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 from lab.standins import kernel
 
@@ -17,11 +20,38 @@ def blacklist() -> set[str]:
 
 
 def initramfs(release: str | None = None) -> Path:
-    """Return a kernel's initramfs, by default the running one's. Here it is the blacklist of when it was made."""
+    """Return a kernel's initramfs, by default the running one's. Here it is a JSON record."""
     release = release or os.uname().release
     return Path(
         "/boot", f"initramfs-{release}.img" if Path("/etc/redhat-release").exists() else f"initrd.img-{release}"
     )
+
+
+def contents(image: Path) -> dict[str, Any]:
+    """Return the `blacklist` that an image was made with, and the version of its copy of `nvidia`, if any."""
+    return {"blacklist": [], "nvidia": "", **json.loads((image.exists() and image.read_text()) or "{}")}
+
+
+def _make(image: Path, release: str) -> None:
+    listed, version = Path("/etc/initramfs-tools/modules"), ""
+    if listed.exists() and "nvidia" in listed.read_text().split():
+        ask = ["/sbin/modinfo", "-F", "version", "-k", release, "nvidia"]
+        version = subprocess.run(ask, capture_output=True, text=True, check=False).stdout.strip()
+    image.write_text(json.dumps({"blacklist": sorted(blacklist()), "nvidia": version}))
+
+
+def lsinitramfs(words: list[str]) -> str | None:
+    """List the graphics modules in an image."""
+    parser = argparse.ArgumentParser(prog="lsinitramfs")
+    parser.add_argument("image", type=Path)
+    image = parser.parse_args(words).image
+    if not image.exists():
+        return f"cpio: {image}: No such file or directory"
+    folder = f"usr/lib/modules/{image.name.removeprefix('initrd.img-')}"
+    print(f"{folder}/kernel/drivers/gpu/drm/nouveau/nouveau.ko")
+    if contents(image)["nvidia"]:
+        print(f"{folder}/updates/dkms/nvidia.ko")
+    return None
 
 
 def update_initramfs(words: list[str]) -> int:
@@ -35,7 +65,7 @@ def update_initramfs(words: list[str]) -> int:
     release = parser.parse_args(words).k
     for image in {initramfs(), *Path("/boot").glob("initrd.img-*")} if release == "all" else {initramfs(release)}:
         print(f"update-initramfs: Generating {image}")
-        image.write_text("\n".join(sorted(blacklist())))
+        _make(image, image.name.removeprefix("initrd.img-"))
     return 0
 
 
@@ -54,7 +84,7 @@ def dracut(words: list[str]) -> str | None:
     image = args.image or initramfs(release)
     if image.exists() and not args.force:
         return f"dracut: Will not override existing initramfs ({image}) without --force"
-    image.write_text("\n".join(sorted(blacklist())))
+    _make(image, release)
     return None
 
 

@@ -33,5 +33,6 @@ scenario:
     - idempotence
     - side_effect ../shared/unchanged.yml
     - verify
+    - side_effect staging.yml
     - side_effect older_toolkit.yml
     - destroy

@@ -22,3 +22,11 @@
           - "'kernel-core' in offered.stdout and 'nvidia' not in offered.stdout"
           - lab_log is search('(?s)replacing 1.20.2.*a pod that asked for a GPU computed the right answer')
         quiet: true
+
+    - name: Require that the install took the packages that were fetched before, which then leave the cache
+      ansible.builtin.find:
+        paths: /var/cache/dnf
+        patterns: "*nvidia*.rpm"
+        recurse: true
+      register: cached
+      failed_when: cached.matched > 0

@@ -33,6 +33,12 @@
         tasks_from: prepare
       when: __gpu_plan.nvidia_driver.prebuild is defined or __gpu_plan.nvidia_driver.trial.ahead | default(false)
 
+    - name: Keep nouveau and nova from loading
+      ansible.builtin.include_role:
+        name: gpufleet.k8s.nvidia_driver
+        tasks_from: blacklist
+      when: "'blacklist' in __gpu_plan.nvidia_driver.steps"
+
     - name: Change the cluster's side, or leave it as it was
       run_once: true
       block:

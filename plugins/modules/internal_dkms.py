@@ -7,6 +7,7 @@ short_description: Build the driver's modules into a DKMS tarball, or install on
 description:
   - C(identify) returns a digest of all that a build for O(kernel) depends on, and C(build) makes the tarball.
   - C(trial) builds the module and keeps nothing. It and C(build) return C(broken) if the source does not compile.
+  - C(unpack) unpacks the installer if the disk has ample room, and says so in C(changed).
   - C(load) installs O(tarballs). If that fails it is undone, and C(doubt) says why.
   - C(sweep) removes the source that tarballs brought, but for that of O(version).
 author: gpufleet.k8s maintainers (!UNKNOWN)
@@ -15,7 +16,7 @@ options:
     description: What to do.
     type: str
     required: true
-    choices: [identify, build, trial, load, sweep]
+    choices: [identify, build, trial, unpack, load, sweep]
   recipe:
     description: The plan's word on what to build.
     type: dict
@@ -47,7 +48,9 @@ import os
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.machine import Facts, HostError, Machine, outlive_controller
-from ..module_utils.prebuilt import building, loading
+from ..module_utils.prebuilt import building, loading, source
+
+_STEPS = ["identify", "build", "trial", "unpack", "load", "sweep"]
 
 
 def carry_out(machine: Machine, params: Facts) -> Facts:
@@ -61,6 +64,9 @@ def carry_out(machine: Machine, params: Facts) -> Facts:
         os.nice(19)
         building.trial(machine, params["recipe"])
         return {"changed": True}
+    if params["step"] == "unpack":
+        os.nice(19)
+        return {"changed": source.unpack_ahead(machine, params["recipe"]["installer"], params["recipe"]["unpack_to"])}
     if params["step"] == "sweep":
         return {"changed": loading.sweep(machine, params["version"])}
     try:
@@ -73,7 +79,7 @@ def carry_out(machine: Machine, params: Facts) -> Facts:
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
-            "step": {"type": "str", "required": True, "choices": ["identify", "build", "trial", "load", "sweep"]},
+            "step": {"type": "str", "required": True, "choices": _STEPS},
             "recipe": {"type": "dict"},
             "proxy": {"type": "dict", "default": {}},
             "kernel": {"type": "str"},

@@ -13,7 +13,7 @@ options:
     type: dict
     required: true
   stage:
-    description: Only fetch the packages, which needs apt.
+    description: Only fetch the packages.
     type: bool
     default: false
   proxy:

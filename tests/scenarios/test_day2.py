@@ -162,6 +162,8 @@ def test_an_upgrade_parks_what_holds_the_cards_and_kills_nothing_unknown(fleet):
     unit = "[Service]\nExecStart=/bin/sh -c 'exec sleep 3600 < /dev/nvidiactl'\n"
     shell("hgx", "cat > /etc/systemd/system/probe.service; systemctl start probe", stdin=unit)
     shell("hgx", "nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml")
+    shell("gpu1", "mkdir -p /etc/initramfs-tools; echo nvidia > /etc/initramfs-tools/modules; update-initramfs -u")
+    untouched = shell("hgx", "stat -c %z /boot/initrd.img-*")
     upgrade = {"playbook": "upgrade_driver", "gpu_driver_version": OTHER, "gpu_max_unavailable": 2}
     fleet.refuses(HOSTS, **upgrade).says("probe.service", "No process is ever killed")
 
@@ -170,6 +172,10 @@ def test_an_upgrade_parks_what_holds_the_cards_and_kills_nothing_unknown(fleet):
     assert watch.most_out_at_once(watch.stop()) == 1  # the canary goes alone
     assert output.rindex("takes the module that") < output.index("Take the node out of service")
     assert [loaded("gpu1"), loaded("hgx")] == [OTHER] * 2
+    assert "could not be unpacked" not in output
+    assert shell("hgx", "find /var/cache/gpufleet -name 'nvidia-module-*'") == ""
+    assert json.loads(shell("gpu1", "cat /boot/initrd.img-$(uname -r)"))["nvidia"] == OTHER  # for the next boot
+    assert shell("hgx", "stat -c %z /boot/initrd.img-*") == untouched
     staged = shell("hgx", f"stat -c %Z /var/cache/apt/archives/nvidia-fabricmanager*_{OTHER}-*.deb")
     assert int(staged) < int(shell("gpu1", f"stat -c %Z /usr/src/nvidia-{OTHER}"))  # the canary's install
     assert shell("hgx", "systemctl is-active probe nvidia-fabricmanager").split() == ["active"] * 2

@@ -5,7 +5,7 @@ import os
 import re
 from typing import List
 
-from .. import cards
+from .. import cards, initramfs
 from ..machine import NOT_FOUND, TIMED_OUT, Facts, Machine, Result
 from ..prebuilt import source
 from . import kernels, users
@@ -126,7 +126,7 @@ def driver(machine: Machine, kernel: str, smi_timeout: int) -> Facts:
         "prebuilt": bool(source.ours(machine) or source.spent(machine)),
         "kernels": states,
         "next_boot": next_boot,
-        "initramfs_tool": next((tool for tool in ("update-initramfs", "dracut") if machine.which(tool)), ""),
+        "initramfs_tool": next((tool for tool in initramfs.TOOLS if machine.which(tool)), ""),
         "modules": [name for name in _MODULES if machine.exists("/sys/module/" + name)],
         # Other people's modules that keep the driver loaded, such as gdrdrv.
         "dependent_modules": sorted(

@@ -41,8 +41,12 @@ def _with_every_key(work: Facts) -> Facts:
 
 
 def stage(machine: Machine, query: Facts) -> List[str]:
+    """Fetch the packages into the package manager's cache. Return the files, which only apt names."""
     with tempfile.TemporaryDirectory(prefix="gpufleet-") as scratch:
-        return apt.stage(machine, scratch, _with_every_key(query))
+        if query["manager"] == "apt":
+            return apt.stage(machine, scratch, _with_every_key(query))
+        rpm.stage(machine, scratch, _with_every_key(query))
+        return []
 
 
 @contextlib.contextmanager

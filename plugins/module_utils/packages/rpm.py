@@ -16,8 +16,8 @@ def _command(work: Facts) -> List[str]:
     return [work["manager"], "-y", *enable, *("--disablerepo=" + name for name in work["disable"])]
 
 
-def offers(machine: Machine, scratch: str, query: Facts) -> Facts:
-    """Answer as with the plan's repositories added. Nothing outside `scratch` is written."""
+def _scratch_repositories(machine: Machine, scratch: str, query: Facts) -> str:
+    """Return a folder with the host's repositories and the plan's."""
     ours = [repository["file"] for repository in query["repositories"]]
     folder = scratch + "/repos"
     os.makedirs(folder)
@@ -25,6 +25,12 @@ def offers(machine: Machine, scratch: str, query: Facts) -> Facts:
         if path not in ours:
             os.symlink(machine.root + path, os.path.join(folder, os.path.basename(path)))
     files.write_scratch(scratch, folder, query["repositories"])
+    return folder
+
+
+def offers(machine: Machine, scratch: str, query: Facts) -> Facts:
+    """Answer as with the plan's repositories added. Nothing outside `scratch` is written."""
+    folder = _scratch_repositories(machine, scratch, query)
     log = "logdir=" + scratch if query["manager"] == "dnf" else "logfile=" + scratch + "/log"
     settings = ["reposdir=" + folder, "cachedir=" + scratch + "/cache", "persistdir=" + scratch + "/state", log]
     options = ["--setopt=" + setting for setting in settings] + ["--disableexcludes=all", "--showduplicates"]
@@ -49,15 +55,25 @@ def offers(machine: Machine, scratch: str, query: Facts) -> Facts:
     }
 
 
+def _install(work: Facts, *options: str) -> List[str]:
+    strict = "install_weak_deps=0" if work["manager"] == "dnf" else "skip_missing_names_on_install=0"
+    names = [package.replace("=", "-") for package in work["install"]]
+    return [*_command(work), "--setopt=" + strict, *options, "install", *names]
+
+
+def stage(machine: Machine, scratch: str, query: Facts) -> None:
+    """Fetch into dnf's cache. Without keepcache, the next install of anything else would empty it."""
+    settings = ["--setopt=reposdir=" + _scratch_repositories(machine, scratch, query), "--setopt=keepcache=1"]
+    # The old driver's packages are erased before the install, so here they must not be in the way.
+    erasing = ["--allowerasing"] if query["manager"] == "dnf" else []
+    machine.must(_install(query, "--downloadonly", "--disableexcludes=all", *settings, *erasing), _HOUR)
+
+
 def apply(machine: Machine, work: Facts) -> None:
     if work["remove"]:
         machine.must(["rpm", "--erase", *work["remove"]], _HOUR)  # dnf would take their dependencies too
     if work["install"]:
-        names = [package.replace("=", "-") for package in work["install"]]
-        options = [
-            "--setopt=install_weak_deps=0" if work["manager"] == "dnf" else "--setopt=skip_missing_names_on_install=0"
-        ]
         # Upstream's own instructions hold Kubernetes with an exclude line in its repository.
-        options += ["--disableexcludes=" + name for name in work["adopted"]]
+        held = ["--disableexcludes=" + name for name in work["adopted"]]
         with files.listed(machine, work["repositories"]):
-            machine.must([*_command(work), *options, "install", *names], _HOUR)
+            machine.must(_install(work, *held), _HOUR)

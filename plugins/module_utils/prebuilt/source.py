@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from typing import List
 
 from ..machine import HostError, Machine
@@ -11,6 +12,8 @@ MARK = "# Written by gpufleet.k8s: nvidia-uninstall does not know of this folder
 
 _FOLDERS = {"open": "kernel-open", "proprietary": "kernel"}
 _MOST_JOBS = 32  # the installer's own limit
+_UNPACKED_TIMES = 4  # the installer's size; it is 3.5 for 550.163.01
+_KEEP_FREE = 0.2  # by default, kubelet evicts pods when 15% of the images' disk is free
 
 
 def dkms_conf(template: str, manifest: str, version: str) -> str:
@@ -34,10 +37,30 @@ def dkms_conf(template: str, manifest: str, version: str) -> str:
     return MARK + blanks.sub(lambda found: values[found.group()], template)
 
 
+def _extract(machine: Machine, installer: str, folder: str) -> None:
+    machine.must(["sh", installer, "--extract-only", "--target", folder], timeout=1800)
+
+
+def unpack_ahead(machine: Machine, installer: str, folder: str) -> bool:
+    """Unpack the whole installer for a later step, if the node's pods can spare the disk. Say whether it was."""
+    target = machine.root + folder
+    shutil.rmtree(target, ignore_errors=True)
+    disk = shutil.disk_usage(os.path.dirname(target))
+    if disk.free - _UNPACKED_TIMES * os.path.getsize(machine.root + installer) < _KEEP_FREE * disk.total:
+        return False
+    machine.environment["TMPDIR"] = os.path.dirname(target)  # /tmp is often noexec
+    try:
+        _extract(machine, installer, folder)
+    except HostError:
+        shutil.rmtree(target, ignore_errors=True)
+        raise
+    return True
+
+
 def unpack(machine: Machine, installer: str, version: str, module_type: str, tree: str) -> None:
     """Leave the source in `tree`, under the name that DKMS looks for."""
     unpacked = tree + "/unpacked"
-    machine.must(["sh", installer, "--extract-only", "--target", unpacked], timeout=1800)
+    _extract(machine, installer, unpacked)
     folder = "{}/{}".format(unpacked, _FOLDERS[module_type])
     text = dkms_conf(machine.read(folder + "/dkms.conf"), machine.read(unpacked + "/.manifest"), version)
     with open(machine.root + folder + "/dkms.conf", "w", encoding="utf-8") as stream:

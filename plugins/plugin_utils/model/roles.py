@@ -36,6 +36,7 @@ DriverStep = Literal[
     "remove_packages",
     "install",
     "build",
+    "initramfs",
     "load",
     "fabric_packages",
     "fabric",
@@ -72,6 +73,12 @@ class ModuleBuild(TypedDict, total=False):
     tarballs: list[Tarball]
     flags: list[str]
     unload: list[str]
+    unpack_to: str  # on a node that serves, so that this is done before its drain
+
+
+class Initramfs(TypedDict):
+    tool: str
+    kernels: list[str]
 
 
 class DriverData(RoleData, total=False):
@@ -93,7 +100,8 @@ class DriverData(RoleData, total=False):
     trial: ModuleBuild
     builds: list[Command]
     sweep: bool
-    initramfs: list[Command]
+    blacklist: dict[str, str]  # the file, by its path
+    initramfs: Initramfs
     rivals: list[str]
     unload: list[str]
     modules: list[str]

@@ -19,10 +19,10 @@
       when: "'display' in __gpu_driver.steps"
 
 - name: Rebuild the initramfs, without the blacklist
-  ansible.builtin.command:
-    argv: "{{ item }}"
-  loop: "{{ __gpu_driver.initramfs }}"
-  changed_when: true
+  gpufleet.k8s.internal_initramfs:
+    tool: "{{ __gpu_driver.initramfs.tool }}"
+    kernels: "{{ __gpu_driver.initramfs.kernels }}"
+  when: __gpu_driver.initramfs is defined
 
 - name: Confirm that the driver is gone
   gpufleet.k8s.internal_confirm_driver_gone:

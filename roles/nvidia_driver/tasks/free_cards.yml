@@ -1,11 +1,4 @@
 ---
-# Carries out: blacklist
-- name: Rebuild the initramfs, which would load nouveau or nova before the blacklist is seen
-  ansible.builtin.command:
-    argv: "{{ item }}"
-  loop: "{{ __gpu_driver.initramfs | default([]) }}"
-  changed_when: true
-
 - name: Unload them
   community.general.modprobe:
     name: "{{ item }}"

@@ -9,7 +9,7 @@
       block:
         - name: Run NVIDIA's installer, for all but the module
           ansible.builtin.command:
-            argv: "{{ __gpu_busy + ['sh', __gpu_driver.installer] + __gpu_driver.prebuild.flags }}"
+            argv: "{{ __gpu_busy + __gpu_prebuilt.installer + __gpu_driver.prebuild.flags }}"
             expand_argument_vars: false
           environment: "{{ __gpu_installer_environment }}"
           changed_when: true
@@ -54,3 +54,6 @@
   ansible.builtin.include_tasks: build.yml
   vars:
     __gpu_building: "{{ __gpu_driver }}"
+
+- name: See to the initramfs
+  ansible.builtin.import_tasks: initramfs.yml

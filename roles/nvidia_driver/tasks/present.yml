@@ -39,6 +39,14 @@
     __gpu_building: "{{ __gpu_driver }}"
   when: "'build' in __gpu_driver.steps and 'install' not in __gpu_driver.steps"
 
+- name: Keep nouveau and nova from loading
+  ansible.builtin.include_tasks: blacklist.yml
+  when: "'blacklist' in __gpu_driver.steps and __gpu_prepared is not defined"
+
+- name: See to the initramfs of a driver that is already installed
+  ansible.builtin.import_tasks: initramfs.yml
+  when: "'install' not in __gpu_driver.steps"
+
 - name: Free the cards from other drivers (a reboot usually takes 3 to 15 minutes)
   ansible.builtin.include_tasks: free_cards.yml
   when: __gpu_driver.steps | intersect(['blacklist', 'reboot']) | length > 0

@@ -1,9 +1,11 @@
 """The actions that change a host."""
 
+import pytest
 from ansible import constants
 from ansible_collections.gpufleet.k8s.plugins.module_utils import store
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.common.draft import LAYERS
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.common.parcel import Parcel
+from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.nvidia_driver import apply
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import fleet
 
 from tests.unit.action.task import Task
@@ -31,6 +33,23 @@ def test_the_drivers_packages_are_only_fetched_when_staged():
     ]
 
 
+@pytest.mark.parametrize(
+    ("manager", "erases", "error", "stops"),
+    [
+        ("dnf", True, "conflicting requests", False),
+        ("dnf", True, "Error downloading packages: a", True),
+        ("dnf", False, "conflicting requests", True),
+        ("apt", True, "unmet dependencies", True),
+    ],
+)
+def test_staging_that_fails_stops_the_run_unless_the_old_packages_may_be_why(manager, erases, error, stops):
+    planned = plan(bare())
+    work = {**planned["nvidia_driver"]["prerequisites"], "manager": manager}
+    driver = {**planned["nvidia_driver"], "prerequisites": work, **({"remove_packages": work} if erases else {})}
+    task = Task(bare(), answers={"packages": {"failed": True, "msg": error}})
+    assert task.run("stage_packages", plan=driver, setup=planned["package_setup"]).get("failed", False) == stops
+
+
 def test_an_installer_is_delivered_only_if_a_host_has_fetched_it(monkeypatch, tmp_path):
     monkeypatch.setattr(constants, "DEFAULT_LOCAL_TMP", str(tmp_path))
     installer = {"url": "https://a.example/a.run", "sha256": "1", "dest": "/a.run"}
@@ -48,6 +67,17 @@ def test_a_module_that_does_not_compile_leaves_the_present_driver_alone(monkeypa
     task.fails(
         "prebuild", "present one is untouched.*cc: error", plan=planned["nvidia_driver"], setup=planned["package_setup"]
     )
+
+
+@pytest.mark.parametrize("unpacking", [{"changed": True}, {"changed": False}, {"failed": True, "msg": "disk full"}])
+def test_the_installer_is_run_from_where_it_was_unpacked_or_else_as_it_came(monkeypatch, unpacking):
+    monkeypatch.setattr(apply, "_obtain", lambda *arguments: "1")
+    host = serving(variables=NEW)
+    planned = fleet.plan([host], list(LAYERS), cluster(node()))["hosts"]["gpu1"]
+    driver, task = planned["nvidia_driver"], Task(host, answers={"dkms": unpacking})
+    unpacked, packed = [f"{driver['prebuild']['unpack_to']}/nvidia-installer"], ["sh", driver["installer"]]
+    result = task.succeeds("prebuild", plan=driver, setup=planned["package_setup"])
+    assert result["installer"] == (unpacked if unpacking.get("changed") else packed)
 
 
 def test_a_config_that_came_with_its_package_is_merged_into():

@@ -108,7 +108,7 @@ def test_staging_fetches_under_the_plans_pins_and_writes_none_of_them(host):
     coming = "Inst a [1-1] (1:2-1 Vendor:12/stable [amd64]) []\nInst b:i386 (2-1 localhost [i386])\n"
     host.program("apt-get", 'cat "${3#*=}"/* > pins', prints=coming)
     host.program("apt-config", prints="folder='/cache/'\n")
-    query = {"install": ["a=2-*"], "pins": {"/etc/apt/preferences.d/ours": "new pin\n"}}
+    query = {"manager": "apt", "install": ["a=2-*"], "pins": {"/etc/apt/preferences.d/ours": "new pin\n"}}
     files = manager.stage(host.machine, {**query, "repositories": [OURS], "disable": {}})
     assert files == ["/cache/a_1%3a2-1_amd64.deb", "/cache/b_2-1_i386.deb"]
     assert [("--download-only" in call, " -s " in call) for call in host.calls() if " install " in call] == [
@@ -117,6 +117,15 @@ def test_staging_fetches_under_the_plans_pins_and_writes_none_of_them(host):
     ]
     assert host.machine.read("/pins") == "new pin\ntheir pin\n"
     assert (host.machine.read("/etc/apt/preferences.d/ours"), host.path(OURS["file"]).exists()) == ("old pin\n", False)
+
+
+@pytest.mark.parametrize("name", ["dnf", "yum"])
+def test_rpms_are_staged_with_no_repository_added(host, name):
+    host.program(name)
+    manager.stage(host.machine, {"manager": name, "install": ["a=2-*"], "repositories": [OURS], "disable": {}})
+    words = host.calls()[0].split()
+    assert {"--downloadonly", "--setopt=keepcache=1", "--enablerepo=ours", "a-2-*"} <= set(words)
+    assert ("--allowerasing" in words, host.path(OURS["file"]).exists()) == (name == "dnf", False)
 
 
 def test_a_version_that_only_dpkg_knows_can_not_be_fetched(host):

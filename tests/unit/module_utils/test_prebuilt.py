@@ -3,6 +3,7 @@
 import hashlib
 import io
 import stat
+from types import SimpleNamespace
 
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.module_utils import downloads, transfer
@@ -15,6 +16,7 @@ from tests.unit.module_utils.local_server import serving
 VERSION, KERNEL = "580.178.04", "6.1.0-28-amd64"
 MANIFEST = payload.unpacked(VERSION)[".manifest"]
 TARBALL = f"{source.CACHE}/nvidia-module-{VERSION}-{KERNEL}.tar.gz"
+UNPACKED = f"{source.CACHE}/nvidia-module-{VERSION}-installer"
 DIGEST = hashlib.sha256(b"content").hexdigest()
 RECIPE = {
     "version": VERSION,
@@ -92,6 +94,28 @@ def test_a_module_that_does_not_load_leaves_nothing(host, fault, cause):
     with pytest.raises(HostError, match=cause):
         loading.load(host.machine, VERSION, [tarball])
     assert host.machine.glob("/usr/src/*") + source.spent(host.machine) == []
+
+
+def unpack_ahead(host, monkeypatch, free, script):
+    monkeypatch.setattr(source.shutil, "disk_usage", lambda path: SimpleNamespace(total=1000, free=free))
+    host.write("/driver.run", "0123456789")
+    host.write(f"{UNPACKED}/from-an-earlier-run", "")
+    host.program("sh", f'/bin/mkdir ".$4" && : > ".$4/nvidia-installer" && {script}')
+    return source.unpack_ahead(host.machine, "/driver.run", UNPACKED)
+
+
+@pytest.mark.parametrize(("free", "left"), [(240, [f"{UNPACKED}/nvidia-installer"]), (239, [])])
+def test_the_installer_is_unpacked_ahead_only_if_no_pod_is_evicted_for_it(host, monkeypatch, free, left):
+    assert unpack_ahead(host, monkeypatch, free, "true") == bool(left)
+    assert host.machine.glob(f"{UNPACKED}/*") == left
+    assert loading.sweep(host.machine, keep=VERSION) == bool(left)
+    assert not host.machine.exists(UNPACKED)
+
+
+def test_half_an_installer_is_not_left(host, monkeypatch):
+    with pytest.raises(HostError):
+        unpack_ahead(host, monkeypatch, 900, "exit 2")
+    assert not host.machine.exists(UNPACKED)
 
 
 def test_a_sweep_takes_only_our_source_and_tells_dkms_first(host):

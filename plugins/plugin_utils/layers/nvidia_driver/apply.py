@@ -1,4 +1,4 @@
-"""Builds the driver's modules before the present driver is touched.
+"""Fetches the driver's packages and builds its modules before the present driver is touched.
 
 Of the hosts that would build the same, the first to ask builds for all. Where that can't be used, the build is a trial.
 """
@@ -9,19 +9,33 @@ from ansible.utils.display import Display
 
 from ...model.errors import FleetError
 from ...model.roles import DriverPlan, ModuleBuild, Tarball
-from ...model.work import PackageSetup
+from ...model.work import Command, PackageSetup
 from ..common.parcel import Parcel
-from ..common.session import Session
+from ..common.session import Answer, Session
 from . import prebuild
 
 
-class Prebuilt(TypedDict):
+class Prebuilt(TypedDict, total=False):
     changed: bool
     tarballs: list[Tarball]
+    installer: Command  # what installs all but those
 
 
 class BrokenBuildError(FleetError):
     """The module does not compile, as opposed to a failure that the installer may get round."""
+
+
+def stage_packages(session: Session, plan: DriverPlan, setup: PackageSetup) -> Answer:
+    if not (work := prebuild.packages_to_stage(plan, setup)):
+        return {}
+    try:
+        return session.module("internal_packages", work=work, stage=True, proxy=setup["proxy"])
+    except FleetError as error:
+        # Beside packages that are to be erased first, dnf and yum may find no solution where the install will.
+        if "remove_packages" not in plan or work["manager"] == "apt" or "Error downloading packages" in str(error):
+            raise
+        Display().warning(f"{session.subject}: The packages will be fetched after the drain. {error}")
+        return {}
 
 
 def build(session: Session, plan: DriverPlan, setup: PackageSetup) -> Prebuilt:
@@ -58,7 +72,19 @@ def _share(session: Session, plan: DriverPlan) -> Prebuilt:
                 raise
             Display().warning(f"{session.subject}: It will build the module for {each['kernel']} itself. {error}")
             break
-    return {"changed": bool(tarballs), "tarballs": tarballs}
+    if not tarballs:
+        return {"changed": False, "tarballs": []}
+    return {"changed": True, "tarballs": tarballs, "installer": _installer(session, recipe)}
+
+
+def _installer(session: Session, recipe: ModuleBuild) -> Command:
+    """The .run file only unpacks itself and starts nvidia-installer, which finds its files beside itself."""
+    try:
+        if "unpack_to" in recipe and session.module("internal_dkms", step="unpack", recipe=recipe)["changed"]:
+            return [f"{recipe['unpack_to']}/nvidia-installer"]
+    except FleetError as error:
+        Display().warning(f"{session.subject}: The installer could not be unpacked beforehand. {error}")
+    return ["sh", recipe["installer"]]
 
 
 def _obtain(session: Session, recipe: ModuleBuild, kernel: str, dest: str) -> str:

@@ -62,6 +62,8 @@ def plan(host: Host, layer: DriverLayer, chosen: choice.Choice) -> None:
         command = ["install", f"nvidia/{version}"] if chosen.method == "runfile" else ["autoinstall"]
         text = f"build it for kernel {kernels[1]} too, which boots next"
         layer.add("build", text, data={"builds": [["dkms", *command, "-k", kernels[1]]]})
+    if driver["loaded"] or driver["on_disk"]:
+        kernel.renew_initramfs(host, layer)
     # The old one stays on record, as it is still there if the install fails.
     old = [driver["library"]] if state.is_ours(host) and driver["library"] not in ("", version) else []
     state.remember(host, layer, {"method": chosen.method, "versions": [*old, version]})

@@ -4,7 +4,7 @@ import re
 
 from ...model.errors import FleetError
 from ...model.layer import OURS, Disturbs
-from ...model.roles import DriverLayer, DriverMethod
+from ...model.roles import DriverData, DriverLayer, DriverMethod
 from ...model.values import numbers
 from ..common import compatibility, packages, repositories, systems
 from ..common.host import Host
@@ -29,10 +29,19 @@ if command -v "$gpufleet_cc" >/dev/null; then MAKE[0]="${{MAKE[0]}} CC=$gpufleet
 _FIRST_TO_CHOOSE_ITS_COMPILER = "550.144.03"
 
 
-def initramfs_commands(host: Host) -> list[list[str]]:
-    tool = host.facts["driver"]["initramfs_tool"]
-    flags = {"update-initramfs": ["-u", "-k"], "dracut": ["--force", "--kver"]}
-    return [[tool, *flags[tool], kernel] for kernel in sorted(host.facts["driver"]["kernels"])] if tool else []
+def initramfs(host: Host) -> DriverData:
+    """Name the images that matter. A host that has no tool for them has none."""
+    tool, kernels = host.facts["driver"]["initramfs_tool"], sorted(host.facts["driver"]["kernels"])
+    return {"initramfs": {"tool": tool, "kernels": kernels}} if tool else {}
+
+
+def renew_initramfs(host: Host, layer: DriverLayer) -> None:
+    """A copy of the old module would load first at the next boot, and not fit the new libraries.
+
+    dracut can put one in. NVIDIA's installer sees to that only from 545 on, and only if it brings the module.
+    """
+    if not layer.has("initramfs") and (images := initramfs(host)):
+        layer.add("initramfs", "rebuild the initramfs if it has a copy of the old module", data=images)
 
 
 def free_cards(host: Host, layer: DriverLayer, installing: bool) -> None:
@@ -44,15 +53,13 @@ def free_cards(host: Host, layer: DriverLayer, installing: bool) -> None:
     # The installer stops while nouveau is loaded, even if it holds no card.
     in_the_way = bound or (rivals and state.fault(host))
     names = " and ".join(rivals or bound or ("nouveau", "nova"))
+    # The file alone may be of a run that was cut off. Our driver is installed only after the rebuild.
+    disabled = host.facts["own_files"].get(BLACKLIST) == _BLACKLIST and state.present(host) and state.is_ours(host)
     # One that is not loaded today may be after the next kernel update.
-    if in_the_way or installing:
-        commands = initramfs_commands(host)
-        layer.write(host, BLACKLIST, _BLACKLIST)
-        layer.add(
-            "blacklist",
-            f"disable {names}" + (" and rebuild the initramfs" if commands else ""),
-            data={"initramfs": commands},
-        )
+    if in_the_way or (installing and not disabled):
+        images = initramfs(host)
+        text = f"disable {names}" + (" and rebuild the initramfs" if images else "")
+        layer.add("blacklist", text, data={**images, "blacklist": {BLACKLIST: _BLACKLIST}})
     if not in_the_way:
         return
     if rivals and not any(rivals.values()):

@@ -29,6 +29,7 @@ def plan(host: Host, layer: DriverLayer) -> None:
     layer.data.update({"version": chosen.version, "modules": modules})
     kernel.free_cards(host, layer, installing=bool(chosen.why))
     if not chosen.why and driver["loaded"] not in ("", chosen.version):
+        kernel.renew_initramfs(host, layer)
         text = f"reboot, because driver {chosen.version} is installed but {driver['loaded']} is loaded"
         layer.add("reboot", text, Disturbs.REBOOT)
     layer.data["kernel"] = driver["next_boot"] if layer.has("reboot") else host.facts["system"]["kernel"]
@@ -48,6 +49,8 @@ def plan(host: Host, layer: DriverLayer) -> None:
     fabric.plan(host, layer, chosen)
     services.cdi(host, layer, chosen.version)
     holders.restore(host, layer)
+    if layer.has("resume"):
+        kernel.renew_initramfs(host, layer)
     gpudirect.plan(host, layer)
 
 

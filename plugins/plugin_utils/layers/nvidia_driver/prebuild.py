@@ -43,6 +43,8 @@ def assign(hosts: list[Host], plans: dict[str, HostPlan]) -> None:
         gains = host.name in able and (plan["serving"] or layer["replaces"] or alike[_likeness(host, plan)] > 1)
         if gains and not doubt:
             layer["prebuild"] = _recipe(host, layer)
+            if plan["serving"]:
+                layer["prebuild"]["unpack_to"] = f"/var/cache/gpufleet/nvidia-module-{layer['version']}-installer"
             continue
         if gains:
             plan["notes"].append(f"The installer builds the module here, when this host's turn comes, since {doubt}.")
@@ -51,7 +53,7 @@ def assign(hosts: list[Host], plans: dict[str, HostPlan]) -> None:
 
 
 def _can_try(host: Host, layer: DriverPlan) -> bool:
-    """dnf's packages are not fetched beforehand, and ready-made modules are not built."""
+    """dnf's packages are not unpacked beforehand, and ready-made modules are not built."""
     if kernel.takes_ubuntus_signed_modules(host, layer["method"]):
         return False
     return not _unknown_flags(host) if "installer" in layer else bool(layer["packages"]["manager"] == "apt")
@@ -122,7 +124,7 @@ def _recipe(host: Host, layer: DriverPlan) -> ModuleBuild:
 def packages_to_stage(driver: DriverPlan, setup: PackageSetup) -> PackageQuery | None:
     """Describe the driver's packages that can be fetched before the node is drained."""
     works = list(filter(None, [driver.get("prerequisites"), driver.get("packages"), driver.get("fabric_packages")]))
-    if not any(work["install"] and work["manager"] == "apt" for work in works):
+    if not any(work["install"] for work in works):
         return None
     pins = {path: text for path, text in driver.get("files", {}).items() if path.startswith("/etc/apt/preferences.d/")}
     return {**query(works, setup["disable_sources"]), "pins": pins}

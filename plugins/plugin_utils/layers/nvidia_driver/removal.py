@@ -55,7 +55,7 @@ def plan(host: Host, layer: DriverLayer) -> None:
             "sweep": driver["prebuilt"],
             "remove_units": [path.rpartition("/")[2] for path in files if path.endswith(".service")],
             "remove_files": [*files, *driver["staged"], holders.STOPPED],
-            "initramfs": kernel.initramfs_commands(host),
+            **kernel.initramfs(host),
             "record": state.RECORD,
         },
     )

@@ -80,7 +80,7 @@ def test_a_mix_is_refused_unless_taken_over(method):
     mixed, variables = {**PACKAGED, "driver__runfile": True}, {"gpu_driver_method": method}
     assert_refused(host_plan(standalone(variables, **mixed)), "overwrite each other", "gpu_driver_takeover=true")
     layer = driver_plan({**variables, "gpu_driver_takeover": "true"}, **mixed)
-    assert layer["steps"][-4:] == ["remove_packages", "uninstall", "install", "persistence"]
+    assert layer["steps"][-5:] == ["remove_packages", "uninstall", "install", "initramfs", "persistence"]
     assert (layer["version"], layer["remove_packages"]["remove"]) == (DRIVER, ["libnvidia-gl-550", "nvidia-driver-550"])
 
 
@@ -236,7 +236,7 @@ def test_prebuilt_modules_that_came_with_the_next_kernel_need_only_the_reboot():
     kernels = {KERNEL: kernel_state(), "6.1.0-29-amd64": kernel_state(NEW)}
     updated = {"library": NEW, "on_disk": "", "dkms": dkms(), "kernels": kernels, "next_boot": "6.1.0-29-amd64"}
     facts = {**PACKAGED, **{f"driver__{key}": value for key, value in updated.items()}}
-    assert driver_plan({"gpu_allow_reboot": True}, **facts)["steps"] == ["reboot"]
+    assert driver_plan({"gpu_allow_reboot": True}, **facts)["steps"] == ["initramfs", "reboot"]
 
 
 @pytest.mark.parametrize("name", ["nvidia-driver-assistant", "nvidia-driver-local-repo-debian12-550.163.01"])

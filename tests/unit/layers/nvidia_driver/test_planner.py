@@ -31,6 +31,7 @@ NEW = "580.65.06"
 INSTALLER = f"https://mirror.example/NVIDIA-Linux-x86_64-{NEW}.run"
 NEXT = "6.1.0-100-amd64"
 INSTALL = ["blacklist", "prerequisites", "install", "persistence"]
+REINSTALL = ["blacklist", "prerequisites", "install", "initramfs", "persistence"]
 NOT_LOADED = {"driver__loaded": "", "driver__smi": {"gpus": [], "error": "the nvidia module is not loaded"}}
 
 
@@ -117,7 +118,10 @@ def test_refusal(variables, facts, words):
         ({}, []),
         ({"driver__runfile": False, "packages": installed(nvidia_driver=DRIVER)}, []),
         (NOT_LOADED, ["load"]),
-        ({"driver__loaded": "550.90.07", "driver__smi": {"gpus": [], "error": "version mismatch"}}, ["reboot"]),
+        (
+            {"driver__loaded": "550.90.07", "driver__smi": {"gpus": [], "error": "version mismatch"}},
+            ["initramfs", "reboot"],
+        ),
     ],
     ids=["working", "packaged", "not loaded", "reboot pending"],
 )
@@ -206,7 +210,7 @@ def test_oddity_is_a_note_and_no_work(facts, note):
     assert result["steps"] == result["refusals"] == []
 
 
-@pytest.mark.parametrize(("record", "steps"), [(our_record(DRIVER), INSTALL), (our_record(NEW), []), ({}, [])])
+@pytest.mark.parametrize(("record", "steps"), [(our_record(DRIVER), REINSTALL), (our_record(NEW), []), ({}, [])])
 def test_a_driver_outside_dkms_is_installed_again_only_if_it_is_ours(record, steps):
     facts = {**working_driver(), "driver__dkms": dkms(), "own_files": record}
     assert plan(bare(**facts))["nvidia_driver"]["steps"] == steps
@@ -222,4 +226,4 @@ def test_the_kernel_that_boots_next_gets_a_module_too():
     layer = plan(host)["nvidia_driver"]
     assert layer["builds"] == [["dkms", "install", "nvidia/580.178.04", "-k", NEXT]]
     assert f"linux-headers-{NEXT}" in layer["prerequisites"]["install"]
-    assert [command[-1] for command in layer["initramfs"]] == [NEXT, KERNEL]
+    assert layer["initramfs"]["kernels"] == [NEXT, KERNEL]
