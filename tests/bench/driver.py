@@ -52,6 +52,9 @@ def figures(_repeats):
         closed = cordons([BUILDER, *FURTHER], partial(upgrade, gpu_driver_version=genuine.VERSION))
         assert {loaded(host) for host in (BUILDER, *FURTHER)} == {genuine.VERSION}
         tasks = [json.loads(line) for line in times.read_text().splitlines()]
+        for who, task, took in tasks:
+            if who == FURTHER[-1] and took >= 0.3:
+                print(f"  {took:5.1f} s  {task}", flush=True)
         further = [
             sum(took for who, task, took in tasks if who == host and _DRIVERS_TASK.match(task)) for host in FURTHER
         ]

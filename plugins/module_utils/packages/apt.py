@@ -96,7 +96,7 @@ def _scratch_config(machine: Machine, scratch: str, query: Facts) -> str:
         "Dir::Etc::sourcelist": scratch + "/sources.list",
         "Dir::Etc::sourceparts": parts,
         "Dir::Log": parts,
-        "Dir::Cache::pkgcache": "",
+        "Dir::Cache::pkgcache": scratch + "/pkgcache.bin",  # or each command parses the lists anew
         "Dir::Cache::srcpkgcache": "",
         "Acquire::Languages": "none",
     }
