@@ -67,8 +67,25 @@ def test_a_node_with_pods_goes_through_four_classes_and_back(fleet):
     kubectl("delete", "deployment", "web")
 
 
-def test_status_shows_who_holds_a_shared_card(fleet):
+def plugin_pods(node):
+    return get("pods", "-n", "kube-system", "-l", "gpufleet/plugin", f"--field-selector=spec.nodeName={node}")["items"]
+
+
+def test_a_plugins_pod_that_outlasts_its_containers_holds_no_switch_up(fleet):
+    """kubelet marks a pod as ended a moment before it deletes it. A finalizer makes that moment last."""
+    [old] = plugin_pods("share1")
+    pod = ["pod", "-n", "kube-system", old["metadata"]["name"]]
+    kubectl("patch", *pod, "-p", json.dumps({"metadata": {"finalizers": ["example.com/linger"]}}))
     switch(fleet, "share1", "gpushare")
+    ended, new = sorted(plugin_pods("share1"), key=lambda each: each["metadata"]["creationTimestamp"])
+    assert (ended["metadata"]["uid"], new["status"]["phase"]) == (old["metadata"]["uid"], "Running")
+    [container] = ended["status"]["containerStatuses"]
+    assert container["state"]["terminated"]["finishedAt"] <= new["metadata"]["creationTimestamp"]
+    assert container["containerID"].rpartition("/")[2] not in shell("share1", "cat /proc/[0-9]*/cgroup || :")
+    kubectl("patch", *pod, "--type=merge", "-p", json.dumps({"metadata": {"finalizers": None}}))
+
+
+def test_status_shows_who_holds_a_shared_card(fleet):
     for name in ("first", "second"):
         reaches(example("gpushare", name, sleep=True), "Running")
     outcome, nodes = fleet.status()

@@ -40,14 +40,16 @@ def _plugin_of(pod):
 
 def plugins_in_turn(events, name):
     """Fail if a node ever had unfinished pods of two plugins. Return the plugins that it had."""
-    present, history = {}, []
+    present, statuses, history = {}, {}, []
     for event in events:
         pod = event["object"]
         if pod["kind"] == "Pod" and pod["spec"].get("nodeName") == name and _plugin_of(pod):
             present[pod["metadata"]["uid"]] = _plugin_of(pod)
-            if event["type"] == "DELETED" or pod["status"].get("phase") in ("Succeeded", "Failed"):
+            statuses[pod["metadata"]["uid"]] = pod["status"]
+            runs = any("running" in each["state"] for each in pod["status"].get("containerStatuses", []))
+            if event["type"] == "DELETED" or (pod["status"].get("phase") in ("Succeeded", "Failed") and not runs):
                 del present[pod["metadata"]["uid"]]
-            assert len(set(present.values())) <= 1, present
+            assert len(set(present.values())) <= 1, json.dumps([(present[uid], statuses[uid]) for uid in present])
             history += [each for each in set(present.values()) if [each] != history[-1:]]
     return history
 
