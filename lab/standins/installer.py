@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from lab.standins import kernel, kmod, nvml, payload, signing
+from lab.standins import kernel, nvml, payload, signing
 
 LOG = Path("/var/log/nvidia-installer.log")
 _logs = [LOG]  # the last is in use
@@ -218,8 +218,8 @@ def _install(version: str, args: argparse.Namespace) -> None:
     _run("/sbin/ldconfig")
     for name in UTILITIES:
         shutil.copy(HOME / name, "/usr/bin")
-    renews = args.branch >= 545 and kmod.contents(kmod.initramfs())["nvidia"] and not args.no_rebuild_initramfs
-    if (args.rebuild_initramfs or renews) and not args.no_kernel_modules:
+    # By default it does if the image has nouveau, as each does here.
+    if args.branch >= 545 and not (args.no_rebuild_initramfs or args.no_kernel_modules):
         _run(*(("dracut", "--force") if shutil.which("dracut") else ("/usr/sbin/update-initramfs", "-u")))
     if not (args.skip_module_load or args.kernel_name or args.no_kernel_modules):
         try:

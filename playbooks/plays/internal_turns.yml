@@ -53,7 +53,7 @@
 
         - name: Stop before any node is taken out of service
           ansible.builtin.fail:
-            msg: "No node was changed: {{ __gpu_deployed.msg }}"
+            msg: "No node was taken out of service: {{ __gpu_deployed.msg }}"
 
 - name: Change hosts that are in use, a few at a time
   hosts: "{{ lookup('gpufleet.k8s.internal_hosts', 'serving') }}"

@@ -18,6 +18,8 @@ CLUSTER_RECORD = DIRECTORY + "/cluster.json"
 DRIVER_RECORD = DIRECTORY + "/driver.json"
 LAYOUT_RECORD = DIRECTORY + "/layout.json"
 STOPPED_RECORD = DIRECTORY + "/stopped.json"
+BLACKLISTING_RECORD = DIRECTORY + "/blacklisting.json"  # there until the initramfs has the blacklist
+OLD_MODULE_RECORD = DIRECTORY + "/old-module.json"  # there while the initramfs may have a replaced driver's module
 _METHODS = ("runfile", "nvidia", "distribution", None)
 SHAPES: Dict[str, Facts] = {
     JOIN_RECORD: {},
@@ -26,6 +28,8 @@ SHAPES: Dict[str, Facts] = {
     DRIVER_RECORD: {"method": _METHODS, "versions": [str], "fabric_manager?": bool},
     LAYOUT_RECORD: {"class": str, "settings": {"mig_layout?": list, "mig_card_layouts?": dict}},
     STOPPED_RECORD: {"units": [str], "modules?": [str]},
+    BLACKLISTING_RECORD: {},
+    OLD_MODULE_RECORD: {},
 }
 
 _CA = "/etc/kubernetes/pki/ca.crt"

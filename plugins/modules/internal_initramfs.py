@@ -22,6 +22,13 @@ options:
     description: Leave an image alone that has no copy of NVIDIA's module.
     type: bool
     default: false
+  record:
+    description: A file that says that this is still to be done. It is removed on success.
+    type: str
+  only_warn:
+    description: Turn a failure into a warning. The O(record) stays, so a later run tries again.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -45,15 +52,24 @@ def main() -> None:
             "tool": {"type": "str", "required": True, "choices": list(initramfs.TOOLS)},
             "kernels": {"type": "list", "elements": "str", "required": True},
             "only_with_driver": {"type": "bool", "default": False},
+            "record": {"type": "str"},
+            "only_warn": {"type": "bool", "default": False},
         }
     )
     outlive_controller()
     os.nice(19)  # the node's jobs may still be running
+    params = module.params
     try:
-        rebuilt = initramfs.rebuild(Machine(), **module.params)
+        rebuilt = initramfs.rebuild(Machine(), params["tool"], params["kernels"], params["only_with_driver"])
     except (HostError, OSError) as error:
-        module.fail_json(msg=str(error))
-    module.exit_json(changed=bool(rebuilt), rebuilt=rebuilt)
+        if not params["only_warn"]:
+            module.fail_json(msg=str(error))
+        module.warn("The initramfs may have another driver's module. Mend this before a reboot: {}".format(error))
+        module.exit_json(changed=True)
+    recorded = bool(params["record"]) and os.path.exists(params["record"])
+    if recorded:
+        os.unlink(params["record"])
+    module.exit_json(changed=bool(rebuilt) or recorded)
 
 
 if __name__ == "__main__":

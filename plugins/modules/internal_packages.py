@@ -13,7 +13,7 @@ options:
     type: dict
     required: true
   stage:
-    description: Only fetch the packages.
+    description: Only fetch the packages. If dnf or yum can't resolve them, C(unresolved) says why.
     type: bool
     default: false
   proxy:
@@ -33,7 +33,7 @@ import os
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.machine import HostError, Machine, outlive_controller
-from ..module_utils.packages import manager
+from ..module_utils.packages import manager, rpm
 
 
 def main() -> None:
@@ -48,6 +48,8 @@ def main() -> None:
     outlive_controller()
     try:
         (manager.stage if module.params["stage"] else manager.apply)(Machine(), module.params["work"])
+    except rpm.UnresolvedError as error:
+        module.exit_json(changed=True, unresolved=str(error))
     except (HostError, OSError) as error:
         module.fail_json(msg=str(error))
     module.exit_json(changed=True)

@@ -15,7 +15,7 @@ from tests.unit.clusters import assert_refused, cluster, node
 from tests.unit.hosts import DRIVER, WORKING_TOOLKIT, serving
 from tests.unit.module_utils.fake_root import FakeRoot
 
-# As release 0.1.0 wrote them, but for the cards and their health, which came later.
+# As release 0.1.0 wrote them, but for the cards, their health and the initramfs, which came later.
 ON_HOSTS = {
     store.JOIN_RECORD: {},
     store.PACKAGE_RECORD: {"installed": ["kubelet"]},
@@ -23,6 +23,8 @@ ON_HOSTS = {
     store.DRIVER_RECORD: {"method": "runfile", "versions": [DRIVER], "fabric_manager": False},
     store.LAYOUT_RECORD: {"class": "mig", "settings": {"gpu_mig_layout": ["7g.40gb"], "gpu_mig_card_layouts": {}}},
     store.STOPPED_RECORD: {"units": ["nvidia-dcgm"]},
+    store.BLACKLISTING_RECORD: {},
+    store.OLD_MODULE_RECORD: {},
 }
 ON_NODES = {
     marks.OUT: {"reason": "a", "run": "b", "maintenance": False, "class": "exclusive", "driver": "", "rescaled": False},
@@ -83,7 +85,7 @@ def test_any_damage_is_named_with_its_host_and_spares_the_others(name):
         assert all(name in text and "gpu1" in text and "\n" in text for text in about), found
         assert name not in str([result["refusals"], result["hosts"]["gpu2"]["refusals"]]), found
         refused += bool(about)
-    assert refused or name == store.JOIN_RECORD
+    assert refused or ON_HOSTS.get(name) == {}  # only its presence counts
 
 
 @pytest.mark.parametrize("name", [*ON_HOSTS, *ON_NODES])

@@ -4,10 +4,14 @@ import os
 import re
 from typing import Dict, List
 
-from ..machine import Facts, Machine
+from ..machine import Facts, HostError, Machine
 from . import files
 
 _HOUR = 3600
+
+
+class UnresolvedError(HostError):
+    """The packages are on offer, but do not fit those that are installed."""
 
 
 def _command(work: Facts) -> List[str]:
@@ -66,7 +70,10 @@ def stage(machine: Machine, scratch: str, query: Facts) -> None:
     settings = ["--setopt=reposdir=" + _scratch_repositories(machine, scratch, query), "--setopt=keepcache=1"]
     # The old driver's packages are erased before the install, so here they must not be in the way.
     erasing = ["--allowerasing"] if query["manager"] == "dnf" else []
-    machine.must(_install(query, "--downloadonly", "--disableexcludes=all", *settings, *erasing), _HOUR)
+    result = machine.run(_install(query, "--downloadonly", "--disableexcludes=all", *settings, *erasing), _HOUR)
+    if result.rc:
+        kind = UnresolvedError if "--skip-broken" in result.out + result.err else HostError  # which both then suggest
+        raise kind("{} failed:\n{}".format(query["manager"], result.tail(15)))
 
 
 def apply(machine: Machine, work: Facts) -> None:

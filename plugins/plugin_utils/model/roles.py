@@ -100,8 +100,11 @@ class DriverData(RoleData, total=False):
     trial: ModuleBuild
     builds: list[Command]
     sweep: bool
-    blacklist: dict[str, str]  # the file, by its path
+    blacklist: dict[str, str]  # the text of its files
     initramfs: Initramfs
+    blacklisting_record: str
+    old_module_record: str
+    is_rollback: bool
     rivals: list[str]
     unload: list[str]
     modules: list[str]

@@ -146,6 +146,7 @@ def plan(host: Host, node: Data | None, failed: HostPlan) -> HostPlan:
     draft.node = node
     if "gpu_driver_version" in settings:
         draft.run(draft.nvidia_driver, driver.plan)
+        draft.nvidia_driver.data["is_rollback"] = True
         old_driver.restore_files(host, draft.nvidia_driver, draft.job, way_back.get("driver_files", {}))
     if "gpu_toolkit_version" in settings:
         # Its config is put back as a file.

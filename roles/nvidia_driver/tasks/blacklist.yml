@@ -9,4 +9,5 @@
   gpufleet.k8s.internal_initramfs:
     tool: "{{ __gpu_driver.initramfs.tool }}"
     kernels: "{{ __gpu_driver.initramfs.kernels }}"
+    record: "{{ __gpu_driver.blacklisting_record }}"
   when: __gpu_driver.initramfs is defined

@@ -54,6 +54,3 @@
   ansible.builtin.include_tasks: build.yml
   vars:
     __gpu_building: "{{ __gpu_driver }}"
-
-- name: See to the initramfs
-  ansible.builtin.import_tasks: initramfs.yml

@@ -43,9 +43,9 @@
   ansible.builtin.include_tasks: blacklist.yml
   when: "'blacklist' in __gpu_driver.steps and __gpu_prepared is not defined"
 
-- name: See to the initramfs of a driver that is already installed
+- name: See to the initramfs before a reboot that is to load the installed driver
   ansible.builtin.import_tasks: initramfs.yml
-  when: "'install' not in __gpu_driver.steps"
+  when: "'reboot' in __gpu_driver.steps and 'install' not in __gpu_driver.steps"
 
 - name: Free the cards from other drivers (a reboot usually takes 3 to 15 minutes)
   ansible.builtin.include_tasks: free_cards.yml
@@ -70,3 +70,7 @@
   gpufleet.k8s.internal_confirm_driver:
     plan: "{{ __gpu_driver }}"
     verify: "{{ __gpu_plan.verify }}"
+
+- name: See to the initramfs, now that the driver works
+  ansible.builtin.import_tasks: initramfs.yml
+  when: "'reboot' not in __gpu_driver.steps or 'install' in __gpu_driver.steps"

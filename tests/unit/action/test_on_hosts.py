@@ -34,19 +34,18 @@ def test_the_drivers_packages_are_only_fetched_when_staged():
 
 
 @pytest.mark.parametrize(
-    ("manager", "erases", "error", "stops"),
+    ("erases", "answer", "stops"),
     [
-        ("dnf", True, "conflicting requests", False),
-        ("dnf", True, "Error downloading packages: a", True),
-        ("dnf", False, "conflicting requests", True),
-        ("apt", True, "unmet dependencies", True),
+        (True, {"unresolved": "conflicting requests"}, False),
+        (True, {"failed": True, "msg": "GPG check FAILED"}, True),
+        (False, {"unresolved": "conflicting requests"}, True),
     ],
 )
-def test_staging_that_fails_stops_the_run_unless_the_old_packages_may_be_why(manager, erases, error, stops):
+def test_staging_that_fails_stops_the_run_unless_the_old_packages_may_be_why(erases, answer, stops):
     planned = plan(bare())
-    work = {**planned["nvidia_driver"]["prerequisites"], "manager": manager}
-    driver = {**planned["nvidia_driver"], "prerequisites": work, **({"remove_packages": work} if erases else {})}
-    task = Task(bare(), answers={"packages": {"failed": True, "msg": error}})
+    driver = planned["nvidia_driver"]
+    driver |= {"remove_packages": driver["prerequisites"]} if erases else {}
+    task = Task(bare(), answers={"packages": answer})
     assert task.run("stage_packages", plan=driver, setup=planned["package_setup"]).get("failed", False) == stops
 
 

@@ -1,5 +1,7 @@
 """Rebuilding an initramfs."""
 
+import contextlib
+
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.module_utils import initramfs
 from ansible_collections.gpufleet.k8s.plugins.module_utils.machine import HostError
@@ -30,3 +32,12 @@ def test_an_image_that_can_not_be_listed_is_rebuilt_and_a_failure_is_told(host):
     host.program("dracut", "exit 1", prints="No space left on device")
     with pytest.raises(HostError, match="No space left"):
         initramfs.rebuild(host.machine, "dracut", ["6.1"], only_with_driver=True)
+
+
+@pytest.mark.parametrize(("script", "left"), [('echo new > "$4"', "new\n"), ('echo ne > "$4"; exit 1', "old\n")])
+def test_dracut_never_writes_over_the_image_that_boots(host, script, left):
+    host.write("/boot/initramfs-6.1.img", "old\n")
+    host.program("dracut", script)
+    with contextlib.suppress(HostError):
+        initramfs.rebuild(host.machine, "dracut", ["6.1"], only_with_driver=False)
+    assert [host.machine.read(path) for path in host.machine.glob("/boot/*")] == [left]

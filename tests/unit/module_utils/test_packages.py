@@ -3,7 +3,7 @@
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.module_utils.facts import packages
 from ansible_collections.gpufleet.k8s.plugins.module_utils.machine import HostError
-from ansible_collections.gpufleet.k8s.plugins.module_utils.packages import manager
+from ansible_collections.gpufleet.k8s.plugins.module_utils.packages import manager, rpm
 
 LIST = "/etc/apt/sources.list.d/a.list"
 OURS = {"file": "/etc/ours.list", "text": "deb https://a /\n", "key_url": "", "ids": ["ours"]}
@@ -126,6 +126,20 @@ def test_rpms_are_staged_with_no_repository_added(host, name):
     words = host.calls()[0].split()
     assert {"--downloadonly", "--setopt=keepcache=1", "--enablerepo=ours", "a-2-*"} <= set(words)
     assert ("--allowerasing" in words, host.path(OURS["file"]).exists()) == (name == "dnf", False)
+
+
+@pytest.mark.parametrize(
+    ("prints", "kind"),
+    [
+        ("(try to add '--skip-broken' to skip uninstallable packages)", rpm.UnresolvedError),
+        ("GPG check FAILED", HostError),
+    ],
+)
+def test_rpms_that_do_not_fit_are_told_from_those_that_can_not_be_had(host, prints, kind):
+    host.program("dnf", "exit 1", prints=prints)
+    with pytest.raises(HostError) as caught:
+        manager.stage(host.machine, {"manager": "dnf", "install": ["a"], "repositories": [], "disable": {}})
+    assert caught.type is kind
 
 
 def test_a_version_that_only_dpkg_knows_can_not_be_fetched(host):

@@ -28,14 +28,13 @@ class BrokenBuildError(FleetError):
 def stage_packages(session: Session, plan: DriverPlan, setup: PackageSetup) -> Answer:
     if not (work := prebuild.packages_to_stage(plan, setup)):
         return {}
-    try:
-        return session.module("internal_packages", work=work, stage=True, proxy=setup["proxy"])
-    except FleetError as error:
-        # Beside packages that are to be erased first, dnf and yum may find no solution where the install will.
-        if "remove_packages" not in plan or work["manager"] == "apt" or "Error downloading packages" in str(error):
-            raise
-        Display().warning(f"{session.subject}: The packages will be fetched after the drain. {error}")
-        return {}
+    answer = session.module("internal_packages", work=work, stage=True, proxy=setup["proxy"])
+    if "unresolved" in answer:
+        # Beside packages that are to be erased first, there may be no solution where the install will find one.
+        if "remove_packages" not in plan:
+            raise FleetError(answer["unresolved"])
+        Display().warning(f"{session.subject}: The packages will be fetched after the drain. {answer['unresolved']}")
+    return answer
 
 
 def build(session: Session, plan: DriverPlan, setup: PackageSetup) -> Prebuilt:

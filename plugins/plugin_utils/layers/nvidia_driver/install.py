@@ -62,8 +62,6 @@ def plan(host: Host, layer: DriverLayer, chosen: choice.Choice) -> None:
         command = ["install", f"nvidia/{version}"] if chosen.method == "runfile" else ["autoinstall"]
         text = f"build it for kernel {kernels[1]} too, which boots next"
         layer.add("build", text, data={"builds": [["dkms", *command, "-k", kernels[1]]]})
-    if driver["loaded"] or driver["on_disk"]:
-        kernel.renew_initramfs(host, layer)
     # The old one stays on record, as it is still there if the install fails.
     old = [driver["library"]] if state.is_ours(host) and driver["library"] not in ("", version) else []
     state.remember(host, layer, {"method": chosen.method, "versions": [*old, version]})
@@ -104,10 +102,12 @@ def _runfile(host: Host, layer: DriverLayer, version: str, flags: list[str]) -> 
     layer.needs_files.append(source)
     compiler = host.facts["driver"]["kernels"][layer.data["kernel"]]["compiler"]
     untested = [] if tests_modules(version) else ["--skip-module-load"]
+    # It would rebuild any initramfs that has nouveau, blacklisted or not. kernel.py plans what is needed.
+    flags = [*untested, *([] if compatibility.is_before(version, "545") else ["--no-rebuild-initramfs"]), *flags]
     layer.data.update(
         {
             "installer": source["dest"],
-            "flags": ["--silent", "--dkms", "--no-x-check", *untested, *flags, *settings["gpu_driver_extra_args"]],
+            "flags": ["--silent", "--dkms", "--no-x-check", *flags, *settings["gpu_driver_extra_args"]],
             "environment": {"CC": compiler} if compiler else {},
         },
     )

@@ -2,6 +2,7 @@
 
 import re
 
+from ....module_utils.store import BLACKLISTING_RECORD, OLD_MODULE_RECORD
 from ...model.errors import FleetError
 from ...model.layer import OURS, Disturbs
 from ...model.roles import DriverData, DriverLayer, DriverMethod
@@ -26,6 +27,7 @@ _COMPILER = rf"""{OURS}: build with the compiler that built the kernel at hand.
 gpufleet_cc=$(sed -n 's/^CONFIG_CC_VERSION_TEXT="[^ ]*\(gcc-[0-9]*\) .*/\1/p' "$kernel_source_dir/.config" 2>/dev/null)
 if command -v "$gpufleet_cc" >/dev/null; then MAKE[0]="${{MAKE[0]}} CC=$gpufleet_cc"; fi
 """
+_EMPTY_RECORD = '{"format": 1}\n'
 _FIRST_TO_CHOOSE_ITS_COMPILER = "550.144.03"
 
 
@@ -38,10 +40,12 @@ def initramfs(host: Host) -> DriverData:
 def renew_initramfs(host: Host, layer: DriverLayer) -> None:
     """A copy of the old module would load first at the next boot, and not fit the new libraries.
 
-    dracut can put one in. NVIDIA's installer sees to that only from 545 on, and only if it brings the module.
+    dracut can put one in. NVIDIA's installer would see to that only from 545 on, and only if it brings the module.
     """
     if not layer.has("initramfs") and (images := initramfs(host)):
-        layer.add("initramfs", "rebuild the initramfs if it has a copy of the old module", data=images)
+        layer.write(host, OLD_MODULE_RECORD, _EMPTY_RECORD)
+        text = "rebuild the initramfs if it has a copy of the old module"
+        layer.add("initramfs", text, data={**images, "old_module_record": OLD_MODULE_RECORD})
 
 
 def free_cards(host: Host, layer: DriverLayer, installing: bool) -> None:
@@ -53,13 +57,12 @@ def free_cards(host: Host, layer: DriverLayer, installing: bool) -> None:
     # The installer stops while nouveau is loaded, even if it holds no card.
     in_the_way = bound or (rivals and state.fault(host))
     names = " and ".join(rivals or bound or ("nouveau", "nova"))
-    # The file alone may be of a run that was cut off. Our driver is installed only after the rebuild.
-    disabled = host.facts["own_files"].get(BLACKLIST) == _BLACKLIST and state.present(host) and state.is_ours(host)
+    own, images = host.facts["own_files"], initramfs(host)
     # One that is not loaded today may be after the next kernel update.
-    if in_the_way or (installing and not disabled):
-        images = initramfs(host)
+    if in_the_way or (images and BLACKLISTING_RECORD in own) or (installing and own.get(BLACKLIST) != _BLACKLIST):
+        files = {**({BLACKLISTING_RECORD: _EMPTY_RECORD} if images else {}), BLACKLIST: _BLACKLIST}
         text = f"disable {names}" + (" and rebuild the initramfs" if images else "")
-        layer.add("blacklist", text, data={**images, "blacklist": {BLACKLIST: _BLACKLIST}})
+        layer.add("blacklist", text, data={**images, "blacklist": files, "blacklisting_record": BLACKLISTING_RECORD})
     if not in_the_way:
         return
     if rivals and not any(rivals.values()):

@@ -1,5 +1,6 @@
 """Plans the NVIDIA driver: keep it, load it, build it for another kernel, install one, or remove it."""
 
+from ....module_utils import store
 from ...model import cards as card_kinds
 from ...model.errors import FleetError
 from ...model.layer import Disturbs
@@ -49,9 +50,9 @@ def plan(host: Host, layer: DriverLayer) -> None:
     fabric.plan(host, layer, chosen)
     services.cdi(host, layer, chosen.version)
     holders.restore(host, layer)
-    if layer.has("resume"):
-        kernel.renew_initramfs(host, layer)
     gpudirect.plan(host, layer)
+    if store.OLD_MODULE_RECORD in host.facts["own_files"] or (chosen.why and (driver["loaded"] or driver["on_disk"])):
+        kernel.renew_initramfs(host, layer)
 
 
 def require_modules(host: Host, layer: DriverLayer, chosen: choice.Choice) -> None:

@@ -1,5 +1,6 @@
 """Plans taking away the driver that we installed, and all that we put beside it."""
 
+from ....module_utils import store
 from ...model.roles import DriverLayer
 from ..common import packages, rdma, repositories
 from ..common.host import Host
@@ -8,6 +9,8 @@ from . import fabric, holders, install, kernel, services, state
 
 _FILES = (
     kernel.BLACKLIST,
+    store.BLACKLISTING_RECORD,
+    store.OLD_MODULE_RECORD,
     kernel.SIGNING,
     kernel.COMPILER,
     install.PIN,

@@ -80,7 +80,7 @@ def test_a_mix_is_refused_unless_taken_over(method):
     mixed, variables = {**PACKAGED, "driver__runfile": True}, {"gpu_driver_method": method}
     assert_refused(host_plan(standalone(variables, **mixed)), "overwrite each other", "gpu_driver_takeover=true")
     layer = driver_plan({**variables, "gpu_driver_takeover": "true"}, **mixed)
-    assert layer["steps"][-5:] == ["remove_packages", "uninstall", "install", "initramfs", "persistence"]
+    assert layer["steps"][-5:] == ["remove_packages", "uninstall", "install", "persistence", "initramfs"]
     assert (layer["version"], layer["remove_packages"]["remove"]) == (DRIVER, ["libnvidia-gl-550", "nvidia-driver-550"])
 
 

@@ -31,7 +31,7 @@ NEW = "580.65.06"
 INSTALLER = f"https://mirror.example/NVIDIA-Linux-x86_64-{NEW}.run"
 NEXT = "6.1.0-100-amd64"
 INSTALL = ["blacklist", "prerequisites", "install", "persistence"]
-REINSTALL = ["blacklist", "prerequisites", "install", "initramfs", "persistence"]
+REINSTALL = [*INSTALL, "initramfs"]
 NOT_LOADED = {"driver__loaded": "", "driver__smi": {"gpus": [], "error": "the nvidia module is not loaded"}}
 
 
@@ -50,7 +50,8 @@ def test_bare_host_gets_a_driver_that_fits(devices, kernel, cuda, branch, flag):
     result = plan(bare(variables={"gpu_cuda_version": cuda}, **facts), cluster(version="1.34.3"))
     layer = result["nvidia_driver"]
     assert (result["refusals"], layer["steps"], layer["version"][:3]) == ([], INSTALL, branch)
-    assert layer["flags"] == ["--silent", "--dkms", "--no-x-check", *["--skip-module-load"] * (branch >= "550"), *flag]
+    newer = ["--skip-module-load", "--no-rebuild-initramfs"] * (branch >= "550")
+    assert layer["flags"] == ["--silent", "--dkms", "--no-x-check", *newer, *flag]
     assert f"linux-headers-{kernel}" in layer["prerequisites"]["install"]
 
 
