@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from lab import genuine, layout
+from lab.standins.kernel import CUDA_LIBRARY
 from tests.bench.figures import Figure
 from tests.bench.runs import bare, cordons
 from tests.scenarios.harness import SETTINGS, eventually, kubectl, lab, loaded, shell
@@ -16,6 +17,13 @@ BUILDER, *FURTHER, BY_HAND = NODES = [f"native{number:02}" for number in range(1
 _DRIVERS_TASK = re.compile(r"gpufleet\.k8s\.(nvidia_driver|internal_files) :|Driver$")
 # NVIDIA's own would find no card, so the lab's stay ahead of them on the PATH.
 _KEEP_STAND_INS = f"cp /{layout.STANDINS}/nvidia-smi /{layout.STANDINS}/nvidia-persistenced /usr/local/sbin/"
+# Nor would its libcuda. The installer runs this hook at its end.
+_KEEP_CUDA = f"""
+cp --dereference {CUDA_LIBRARY} /root/libcuda
+mkdir -p /usr/lib/nvidia
+printf '#!/bin/sh\\ncp /root/libcuda {CUDA_LIBRARY}\\n' > /usr/lib/nvidia/post-install
+chmod +x /usr/lib/nvidia/post-install
+"""
 
 
 def _by_hand(seconds):
@@ -41,9 +49,8 @@ def figures(_repeats):
         fleet.inventory("cp1", *(f"{host} gpu_class=exclusive" for host in NODES)).succeeds(
             gpu_driver_module_type="proprietary"
         )
-        lab("exec", BY_HAND, "python3", "-c", f"import urllib.request as u; u.urlretrieve('{url}', '/root/driver.run')")
-        plain = []
-        closed_by_hand = cordons([BY_HAND], partial(_by_hand, plain))
+        for host in (BUILDER, *FURTHER):
+            shell(host, _KEEP_CUDA)
 
         times = fleet.folder / "times"
         env = {"ANSIBLE_CALLBACK_PLUGINS": str(Path(__file__).with_name("callbacks")), "STOPWATCH_FILE": str(times)}
@@ -58,5 +65,9 @@ def figures(_repeats):
         further = [
             sum(took for who, task, took in tasks if who == host and _DRIVERS_TASK.match(task)) for host in FURTHER
         ]
+
+        lab("exec", BY_HAND, "python3", "-c", f"import urllib.request as u; u.urlretrieve('{url}', '/root/driver.run')")
+        plain = []
+        closed_by_hand = cordons([BY_HAND], partial(_by_hand, plain))
     yield Figure("The genuine driver on a further host, against its installer", "s", further, plain, ratio=1 / 10)
     yield Figure("Cordoned in its upgrade, against doing it by hand", "s", closed, closed_by_hand, ratio=1 / 15)
