@@ -17,6 +17,7 @@ from tests.scenarios.harness import ROOT, Fleet, eventually
 pytestmark = pytest.mark.long
 
 BLACKLIST = "etc/modprobe.d/gpufleet-blacklist.conf"
+OLD_MODULE = "/var/lib/gpufleet/old-module.json"
 SIGNER = "Key of the fleet"
 KEYS = {"gpu_driver_signing_key": "/root/signing.pem", "gpu_driver_signing_certificate": "/root/signing.der"}
 STATE = (
@@ -157,6 +158,18 @@ def test_the_role_gives_a_module_to_a_kernel_that_came_without_headers(guest):
     assert guest.in_dkms(third)
     assert guest.signer(third) == SIGNER
     guest.assert_driver_runs_on(second)
+
+
+def test_after_an_upgrade_only_an_initramfs_that_has_the_module_is_rebuilt(guest):
+    __, running, next_boot = guest.kernels
+    modules, other = "/etc/initramfs-tools/modules", f"stat -c %z /boot/initrd.img-{next_boot}"
+    guest.shell(f"echo nvidia >> {modules}; update-initramfs -u -k {running}; sed -i /^nvidia$/d {modules}")
+    assert "/nvidia.ko" in guest.initramfs(running)
+    guest.shell(f"echo '{json.dumps({'format': 1})}' > {OLD_MODULE}")  # as an upgrade that was cut off leaves it
+    before = guest.shell(other)
+    guest.converge()
+    assert "/nvidia.ko" not in guest.initramfs(running)
+    assert (guest.shell(other), guest.shell(f"ls {OLD_MODULE}", check=False)) == (before, "")
 
 
 def test_a_key_that_the_kernel_would_reject_is_refused(guest):

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from ....module_utils import etcd
+from ....module_utils.facts.kubelet_settings import KUBEADM_CONFIG
 from ...formats.yaml_text import Document
 from ...model.errors import FleetError
 from ...model.facts import StaticPods, UserFile
 from ...model.values import Data, dig
 
-_KUBELET_CONFIG = "/var/lib/kubelet/config.yaml"
 _KUBEADMS_OWN = ("apiVersion", "kind", "containerRuntimeEndpoint")  # which it keeps for each host by itself
 _UNSET: tuple[object, ...] = (None, "0s")  # as Go writes out a duration that nobody has set
 _ETCD_FLAGS = (
@@ -32,19 +33,19 @@ def _beyond(own: Data, shared: Data) -> Data:
 
 def of_kubelet(file: UserFile, shared: Data) -> Data:
     """Return the settings in which a host differs from the ConfigMap, as a merge patch."""
-    own = Document(file, _KUBELET_CONFIG).data
+    own = Document(file, KUBEADM_CONFIG).data
     return _beyond({key: value for key, value in own.items() if key not in _KUBEADMS_OWN}, shared)
 
 
 def of_static_pods(found: StaticPods, config: Data) -> Iterator[FleetError]:
     if found["error"]:
         yield FleetError(f"kubeadm upgrade diff fails here: {found['error']}", "Mend that.")
-    edits, etcd = dict(found["edits"]), dig(config, "etcd", "local", default={})
-    arguments = etcd.get("extraArgs") or []
+    edits, local = dict(found["edits"]), dig(config, "etcd", "local", default={})
+    arguments = local.get("extraArgs") or []
     stored = [f"--{each['name'] if isinstance(each, dict) else each}" for each in arguments]
     flags = [each.partition("=")[0] for each in found["etcd_flags"] if not each.startswith(_ETCD_FLAGS)]
     if added := [each for each in flags if each not in stored]:
-        edits["/etc/kubernetes/manifests/etcd.yaml"] = added
+        edits[etcd.MANIFEST] = added
     for path, names in edits.items():
         yield FleetError(
             f"{path} differs from the ConfigMap kube-system/kubeadm-config, so the upgrade would undo: "

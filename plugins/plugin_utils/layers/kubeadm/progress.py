@@ -28,17 +28,12 @@ def proxy_version(target: Target) -> str:
     return _tag(found["spec"]["template"]["spec"]["containers"][0]["image"]) if found and ours else ""
 
 
-def _own_versions(host: Host) -> list[str]:
-    found = host.facts["static_pods"]["versions"] if "static_pods" in host.facts else {}
-    return [found.get(name, "") for name in COMPONENTS]
-
-
 def _versions(hosts: list[Host], target: Target) -> dict[str, list[str]]:
     """Return those of each control plane's components, by its Node. Beyond the run, the mirror pods tell them."""
     inside, found = {host.node_name: host for host in hosts}, {}
     for name, node in target.cluster.nodes.items():
         if name in inside and "static_pods" in inside[name].facts:
-            found[name] = _own_versions(inside[name])
+            found[name] = [inside[name].facts["static_pods"]["versions"].get(each, "") for each in COMPONENTS]
         elif marks.is_control_plane(node):
             pods = [target.cluster.fetch(f"/api/v1/namespaces/{NAMESPACE}/pods/{each}-{name}") for each in COMPONENTS]
             found[name] = [_tag(pod["spec"]["containers"][0]["image"]) if pod else "" for pod in pods]
