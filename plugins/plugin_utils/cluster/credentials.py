@@ -55,13 +55,22 @@ def read_file(path: Path, source: str) -> Data:
 def _from_file(name: str, variable: str, context: str | None, context_variable: str) -> Data:
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises for an unknown user)
     source = f"{variable} ({name})"
-    names = [str(entry["name"]) for entry in read_file(path, source)["contexts"]]
+    config = read_file(path, source)
+    names = [str(entry["name"]) for entry in config["contexts"]]
     if context is None and len(names) == 1:
         context = names[0]
     if context not in names:
         found = f"has no context {context}" if context else "has several contexts, and its current one is never trusted"
         raise FleetError(f"{source} {found}.", f"Set {context_variable} to one of: {', '.join(names)}.")
-    return {"kubeconfig": str(path), "context": context, "persist_config": False}
+    return {"kubeconfig": str(path), "context": context, "persist_config": False, **_proxy(config, context)}
+
+
+def _proxy(config: Data, context: str | None) -> Data:
+    """Kubernetes' client reads proxy-url only from version 37 on. Before, it would go round the proxy."""
+    used = [dig(entry, "context", "cluster") for entry in config["contexts"] if str(entry["name"]) == context]
+    clusters = config["clusters"] if isinstance(config.get("clusters"), list) else []
+    url = next((str(dig(entry, "cluster", "proxy-url")) for entry in clusters if dig(entry, "name") in used), "")
+    return {"proxy": url} if url.startswith(("http://", "https://")) and not os.environ.get("K8S_AUTH_PROXY") else {}
 
 
 def is_given(settings: CredentialSource, environment: Mapping[str, str]) -> bool:
@@ -99,7 +108,7 @@ def from_control_plane(name: str, address: str, admin_conf: str) -> Credential:
             # Every API server's certificate has the name `kubernetes`.
             host = f"[{address}]" if ":" in address else address
             entry["cluster"].update({"server": f"https://{host}:{port}", "tls-server-name": "kubernetes"})
-    return Credential(source, {"kubeconfig": config})
+    return Credential(source, {"kubeconfig": config, **_proxy(config, config.get("current-context"))})
 
 
 def _server(entry: Data, source: str) -> tuple[str, int]:

@@ -14,12 +14,20 @@ from .values import public_url
 
 Check = Callable[[Any], Any]
 
+# Patterns are compiled here, once: Ansible forks for each host, and a fork would compile them anew.
+_SEPARATOR = re.compile("[-_]")
+_URL = re.compile(r"https?://[^\s\[\]#][^\s#]*", re.I)
+_WITH_LOGIN = re.compile(r"\w+://[^/]*@")
+_IMAGE = re.compile(r"\w[\w.:/@-]*", re.ASCII)
+_CHECKSUM = re.compile(r"(?:sha256:\s*)?([0-9a-f]{64})(\s.*)?")
+_PATH = re.compile(r"/[\w./+@-]+", re.ASCII)
+
 
 def choice(names: Iterable[str]) -> Check:
     def check(value: Any) -> str:
         word = str(value).lower()
         for name in names:
-            if re.sub("[-_]", "", name.lower()) == re.sub("[-_]", "", word):
+            if _SEPARATOR.sub("", name.lower()) == _SEPARATOR.sub("", word):
                 return name
         close = difflib.get_close_matches(word, list(names), n=1)
         hint = f"Did you mean {close[0]}? " if close else ""
@@ -30,6 +38,7 @@ def choice(names: Iterable[str]) -> Check:
 
 def version(pattern: str, example: str, whole_fraction: int | None = None) -> Check:
     """`whole_fraction` is the number of digits after the dot that shows that YAML dropped no trailing zero."""
+    form = re.compile(pattern, re.ASCII)
 
     def check(value: Any) -> str:
         text = str(value).removeprefix("v").removeprefix("V")
@@ -38,7 +47,7 @@ def version(pattern: str, example: str, whole_fraction: int | None = None) -> Ch
                 f"was read as the number {value}, which may have lost a trailing zero.",
                 f'Write the whole version, in quotes, such as "{example}".',
             )
-        match = re.fullmatch(pattern, text, re.ASCII)
+        match = form.fullmatch(text)
         if not match:
             raise FleetError(f"is {value!r}, which is not a whole version.", f'Write it like "{example}".')
         return match.group(1)
@@ -47,9 +56,9 @@ def version(pattern: str, example: str, whole_fraction: int | None = None) -> Ch
 
 
 def url(value: Any) -> str:
-    if not re.fullmatch(r"https?://[^\s\[\]#][^\s#]*", str(value), re.I):
+    if not _URL.fullmatch(str(value)):
         raise FleetError(f"is {public_url(str(value))!r}, which is no HTTP or HTTPS URL.", "Give one, without spaces.")
-    if re.match(r"\w+://[^/]*@", str(value)):
+    if _WITH_LOGIN.match(str(value)):
         raise FleetError(
             "holds a login, which would reach logs and package source lists that anyone can read.",
             "Leave it out, and put it on the hosts: in /root/.netrc for downloads, and /etc/apt/auth.conf.d for apt.",
@@ -58,7 +67,7 @@ def url(value: Any) -> str:
 
 
 def image(value: Any) -> str:
-    if not re.fullmatch(r"\w[\w.:/@-]*", str(value), re.ASCII) or "://" in str(value):
+    if not _IMAGE.fullmatch(str(value)) or "://" in str(value):
         shown = public_url(str(value))
         raise FleetError(f"is {shown!r}, which can't be part of an image's name.", "Leave out any https:// and spaces.")
     return str(value).rstrip("/")
@@ -66,7 +75,7 @@ def image(value: Any) -> str:
 
 def checksum(value: Any) -> str:
     # What follows the digest is the file's name, as sha256sum prints it.
-    match = re.fullmatch(r"(?:sha256:\s*)?([0-9a-f]{64})(\s.*)?", str(value).lower())
+    match = _CHECKSUM.fullmatch(str(value).lower())
     if not match:
         raise FleetError(f"is {value!r}, which is no SHA-256.", "Give the 64 hex digits that sha256sum prints.")
     return match.group(1)
@@ -88,15 +97,17 @@ def subnet(value: Any) -> str:
 
 def host_path(value: Any) -> str:
     # DKMS reads its config as a shell script.
-    if not re.fullmatch(r"/[\w./+@-]+", str(value), re.ASCII):
+    if not _PATH.fullmatch(str(value)):
         raise FleetError(f"is {value!r}.", "Give an absolute path on the host, of letters, digits and ._-+@ alone.")
     return str(value)
 
 
 def words(pattern: str, what: str) -> Check:
+    form = re.compile(pattern, re.ASCII)
+
     def check(values: list[str]) -> list[str]:
         for value in values:
-            if not re.fullmatch(pattern, value, re.ASCII):
+            if not form.fullmatch(value):
                 raise FleetError(f"has {value!r}, which is no {what}.", "Correct it, or leave it out.")
         return values
 

@@ -101,7 +101,7 @@ def test_a_key_is_in_no_folder_even_while_it_is_used(tmp_path, monkeypatch):
             assert not any(b"PRIVATE KEY" in path.read_bytes() for path in folder.rglob("*") if path.is_file())
 
 
-def test_helm_goes_through_the_kubeconfigs_proxy(monkeypatch):
+def test_the_client_and_helm_go_through_the_kubeconfigs_proxy(monkeypatch, tmp_path):
     monkeypatch.setattr("kubernetes.client.Configuration._default", None)
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
@@ -112,5 +112,7 @@ def test_helm_goes_through_the_kubeconfigs_proxy(monkeypatch):
             "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
             "current-context": "a",
         }
-        with api.connect(credentials.Credential("it", {"kubeconfig": config})) as client:
+        (tmp_path / "config").write_text(json.dumps(config))
+        named = {"gpu_kubeconfig": str(tmp_path / "config"), "gpu_kubeconfig_context": None}
+        with api.connect(credentials.given(named, {})) as client:
             assert client.kubeconfig()["clusters"][0]["cluster"]["proxy-url"] == proxy

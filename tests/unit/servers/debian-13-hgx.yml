@@ -39,6 +39,7 @@ plan:
     - --dkms
     - --no-x-check
     - --skip-module-load
+    - --no-rebuild-initramfs
     - --kernel-module-type=open
   packages:
     - containerd.io=2.*
