@@ -3,6 +3,7 @@
 Failures are returned as data, because the task runs under no_log.
 """
 
+import re
 import time
 from typing import Annotated, Any
 
@@ -18,6 +19,7 @@ from ..plugin_utils.run.action import HostAction, Playbook
 
 # Ansible imports this file once, and then forks for each host.
 _VARIABLES = specs.options()
+_TEMPLATE = re.compile("[{]|^#jinja2:")  # asking the templar about each setting would slow a large run
 
 
 class ActionModule(HostAction):
@@ -75,6 +77,8 @@ class ActionModule(HostAction):
         try:
             if self._task.delegate_to:
                 return self.state.variable(self.subject, name)
-            return plain(self._templar.template(self.task_vars[name])) if name in self.task_vars else None
+            value = self.task_vars.get(name)
+            is_literal = isinstance(value, int | None) or (isinstance(value, str) and not _TEMPLATE.search(value))
+            return plain(value if is_literal else self._templar.template(value))
         except AnsibleError as error:
             raise FleetError(f"can't be evaluated: {error}", "Correct its expression.") from None

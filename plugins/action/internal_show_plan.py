@@ -4,7 +4,6 @@ from ansible import constants
 from ansible.utils.display import Display
 
 from ..plugin_utils.layers.common.draft import idle
-from ..plugin_utils.model.plan import FleetPlan
 from ..plugin_utils.report import health, published
 from ..plugin_utils.report import plan as report
 from ..plugin_utils.run.action import ControllerAction, Publishing, artifact
@@ -15,7 +14,8 @@ class Shown(Publishing):
 
 
 class ActionModule(ControllerAction):
-    def act(self, fleet: FleetPlan) -> Shown:
+    def act(self) -> Shown:
+        fleet = self.state.fleet
         self.warn_of(fleet["misspelt"])
         general, plans = fleet["refusals"], {name: fleet["hosts"].get(name) or idle(name) for name in fleet["observed"]}
         plans |= {name: self.state.checked_plan(name) for name in fleet["checked"]}

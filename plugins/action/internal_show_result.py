@@ -7,13 +7,14 @@ from ansible.utils.display import Display
 from ..plugin_utils import classes
 from ..plugin_utils.cluster import drain, reading
 from ..plugin_utils.kube import marks, obstacles
-from ..plugin_utils.model.plan import FleetPlan, HostPlan
+from ..plugin_utils.model.plan import HostPlan
 from ..plugin_utils.report import published, table
 from ..plugin_utils.run.action import ControllerAction, Publishing, artifact
 
 
 class ActionModule(ControllerAction):
-    def act(self, fleet: FleetPlan, hosts_only: Annotated[bool, "Whether the run knows no cluster."]) -> Publishing:
+    def act(self, hosts_only: Annotated[bool, "Whether the run knows no cluster."]) -> Publishing:
+        fleet = self.state.fleet
         plans, finished = fleet["hosts"], set(self.state.not_failed)
         live = {} if hosts_only or fleet["destroys"] or not fleet["has_cluster"] else self._read(plans)
         rows = table.rows(self.state.in_play, plans, finished, None if hosts_only else live)

@@ -8,11 +8,7 @@ short_description: Show plan (internal)
 description:
 - Prints the plan and every refusal of every host.
 author: gpufleet.k8s maintainers (!UNKNOWN)
-options:
-  fleet:
-    description: The plan of the whole run.
-    type: dict
-    required: true
+options: {}
 """
 
 EXAMPLES = r"""

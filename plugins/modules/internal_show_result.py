@@ -9,10 +9,6 @@ description:
 - Prints the table that ends a run.
 author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
-  fleet:
-    description: The plan of the whole run.
-    type: dict
-    required: true
   hosts_only:
     description: Whether the run knows no cluster.
     type: bool

@@ -19,7 +19,7 @@ from ..layers.common.host import Host
 from ..layers.kubeadm.new_cluster import is_half_founded
 from ..layers.scheduler_policy import extenders
 from ..model.errors import FleetError
-from ..model.plan import CredentialSource, HostPlan, JobName, Observation
+from ..model.plan import CredentialSource, FleetPlan, HostPlan, JobName, Observation
 from ..model.settings import Settings
 from ..model.values import Data, plain
 from . import jobs
@@ -80,6 +80,11 @@ class Run:
     @property
     def own_observation(self) -> Observation:
         return cast(Observation, self._own("__gpu_seen"))
+
+    @property
+    def fleet(self) -> FleetPlan:
+        """The whole run's plan. As an argument, each string of each host's part would be searched for templates."""
+        return cast(FleetPlan, self._own("__gpu_fleet"))
 
     @property
     def key_source(self) -> Observation:

@@ -7,7 +7,6 @@
 
 - name: Show the plan, or every problem
   gpufleet.k8s.internal_show_plan:
-    fleet: "{{ __gpu_fleet }}"
   run_once: true
   register: __gpu_announced
 

@@ -82,33 +82,36 @@ def fleet_of(host):
 
 def test_a_missing_consent_is_published_and_shown_under_the_plan_that_needs_it(shown):
     planned = fleet_of(host := serving(variables={"gpu_class": "mps"}))
-    published = artifact(Task(host, __gpu_plan=planned["hosts"]["gpu1"]).succeeds("show_plan", fleet=planned), "plan")
+    published = artifact(
+        Task(host, __gpu_plan=planned["hosts"]["gpu1"], __gpu_fleet=planned).succeeds("show_plan"), "plan"
+    )
     assert "gpu_allow_drain" in published["refusals"][0] and "Plan" in shown[0] and "Refused" in shown[1]
 
 
 def test_an_earlier_plan_of_a_host_that_now_has_no_work_is_not_shown(shown):
     earlier = fleet_of(serving(variables={"gpu_class": "mps"}))["hosts"]["gpu1"]
-    Task(serving(), __gpu_plan=earlier).succeeds("show_plan", fleet={**fleet_of(serving()), "checked": []})
+    Task(serving(), __gpu_plan=earlier, __gpu_fleet={**fleet_of(serving()), "checked": []}).succeeds("show_plan")
     assert "Nothing to do on 1 host." in shown[0]
 
 
 def test_any_other_refusal_is_shown_in_place_of_the_plan(shown):
     planned = {**fleet_of(serving()), "refusals": ["Cause.\nRemedy."]}
-    result = Task(serving(), __gpu_plan=planned["hosts"]["gpu1"]).succeeds("show_plan", fleet=planned)
+    result = Task(serving(), __gpu_plan=planned["hosts"]["gpu1"], __gpu_fleet=planned).succeeds("show_plan")
     assert (result["missing_consent"], len(shown), "Refused" in shown[0]) == ("", 1, True)
 
 
 def test_the_plan_is_shown_although_a_host_is_unreachable(shown):
     planned = {**fleet_of(serving()), "observed": ["gpu1", "gone"], "checked": ["gpu1", "gone"]}
-    task = Task(serving(), __gpu_plan=planned["hosts"]["gpu1"])
+    task = Task(serving(), __gpu_plan=planned["hosts"]["gpu1"], __gpu_fleet=planned)
     task.variables["hostvars"]["gone"] = {"__gpu_plan": {"unreachable": True, "msg": "timed out"}}
-    assert artifact(task.succeeds("show_plan", fleet=planned), "plan")["refusals"] == []
+    assert artifact(task.succeeds("show_plan"), "plan")["refusals"] == []
     assert "Nothing to do on 1 host." in shown[0]
 
 
 def test_the_result_has_the_clusters_own_counts(api, shown):
     api.store(NODE, node(gpus=4))
-    result = Task(serving(), api=api).succeeds("show_result", fleet=fleet_of(serving()), hosts_only=False)
+    planned = {**fleet_of(serving()), "credential": {"gpu_kubeconfig": None}}
+    result = Task(serving(), api=api, __gpu_fleet=planned).succeeds("show_result", hosts_only=False)
     (row,) = artifact(result, "result")["nodes"]
     assert (row["resources"], row["state"], "Result" in shown[0]) == (f"{GPU}: 4", "Ready", True)
 
