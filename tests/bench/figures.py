@@ -25,7 +25,7 @@ class Figure:
         value, base = median(self.samples), median(self.baseline) if self.baseline else None
         checks = {}
         if self.ratio:
-            checks[f"ratio {self.ratio}"] = value <= self.ratio * base
+            checks[f"ratio {self.ratio:.2g}"] = value <= self.ratio * base
         if self.limit:
             checks[f"{self.limit} {self.unit}"] = value <= self.limit
         return {
