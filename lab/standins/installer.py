@@ -122,7 +122,7 @@ def _check(args: argparse.Namespace, release: str) -> None:
             "An NVIDIA kernel module 'nvidia' appears to already be loaded in your kernel.  This may be because it "
             "is in use (for example, by an X server, a CUDA program, or the NVIDIA Persistence Daemon)."
         )
-    if kernel.loaded("nouveau") and not args.no_nouveau_check:
+    if kernel.holds_a_card("nouveau") and not args.no_nouveau_check:
         if args.disable_nouveau:
             for folder in ("/etc/modprobe.d", "/usr/lib/modprobe.d"):
                 Path(folder).mkdir(exist_ok=True)

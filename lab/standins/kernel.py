@@ -52,10 +52,15 @@ def library_version() -> str | None:
     return LIBRARY.resolve().name.removeprefix("libnvidia-ml.so.") if LIBRARY.exists() else None
 
 
-def modinfo(name: str, field: str) -> str:
+def modinfo(name: str, field: str, release: str = "") -> str:
     """Ask the real kmod about an installed module; the answer is empty if there is none."""
-    done = subprocess.run(["/sbin/modinfo", "-F", field, name], capture_output=True, text=True, check=False)
-    return done.stdout.strip()
+    ask = ["/sbin/modinfo", "-F", field, "-k", release or os.uname().release, name]
+    return subprocess.run(ask, capture_output=True, text=True, check=False).stdout.strip()
+
+
+def holds_a_card(module: str) -> bool:
+    """Say whether a module is bound to a device. One that is only loaded is in nobody's way."""
+    return any(link.readlink().name == module for link in PCI.glob("devices/*/driver/module"))
 
 
 def open_devices() -> int:
@@ -116,7 +121,7 @@ def _start_nvidia(copy: str) -> None:
     version, is_open = copy or modinfo("nvidia", "version"), "GPL" in modinfo("nvidia", "license")
     branch = int(version.partition(".")[0])
     cards = [card for card in profile()["cards"] if branch >= card["since"] and (card["open"] or not is_open)]
-    if any(map(loaded, RIVALS)) or not cards:
+    if any(map(holds_a_card, RIVALS)) or not cards:
         raise ModuleError("ERROR: could not insert 'nvidia': No such device")
     _bind("nvidia", cards)
     sickness.log(f"NVRM: loading NVIDIA UNIX x86_64 Kernel Module  {version}")

@@ -4,7 +4,6 @@ import argparse
 import json
 import os
 import re
-import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -33,10 +32,9 @@ def contents(image: Path) -> dict[str, Any]:
 
 
 def _make(image: Path, release: str) -> None:
-    listed, version = Path("/etc/initramfs-tools/modules"), ""
-    if listed.exists() and "nvidia" in listed.read_text().split():
-        ask = ["/sbin/modinfo", "-F", "version", "-k", release, "nvidia"]
-        version = subprocess.run(ask, capture_output=True, text=True, check=False).stdout.strip()
+    listed = Path("/etc/initramfs-tools/modules")
+    wanted = listed.exists() and "nvidia" in listed.read_text().split()
+    version = kernel.modinfo("nvidia", "version", release) if wanted else ""
     image.write_text(json.dumps({"blacklist": sorted(blacklist()), "nvidia": version}))
 
 

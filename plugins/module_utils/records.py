@@ -56,3 +56,8 @@ def read(text: str, shape: Dict[str, Any]) -> Dict[str, Any]:
     if key:
         raise RecordError("is damaged: its key {} is missing or has the wrong kind of value".format(key))
     return dict(record)
+
+
+def as_text(**fields: Any) -> str:
+    """Return the file for a record that a plan writes."""
+    return json.dumps({"format": FORMAT, **fields}) + "\n"

@@ -106,6 +106,14 @@ def eventually(condition, seconds=120):
         time.sleep(1)
 
 
+def reboot(host):
+    """Reboot a node behind Ansible's back, and wait for its kubelet."""
+    boot = shell(host, "cat /proc/sys/kernel/random/boot_id")
+    shell(host, "systemctl reboot", check=False)
+    eventually(lambda: shell(host, "cat /proc/sys/kernel/random/boot_id", check=False) not in ("", boot))
+    eventually(lambda: shell(host, "systemctl is-active kubelet", check=False) == "active\n")
+
+
 def gpu_pod(name, node, count):
     container = {
         "name": "job",

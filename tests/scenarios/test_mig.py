@@ -15,6 +15,7 @@ from tests.scenarios.harness import (
     offers,
     ours,
     reaches,
+    reboot,
     shell,
 )
 
@@ -69,10 +70,8 @@ def test_another_layout_needs_a_drain(fleet):
 
 
 def test_the_host_restores_it_at_boot_by_itself(fleet):
-    boot = shell("gpu2", "cat /proc/sys/kernel/random/boot_id")
-    shell("gpu2", "rm -r /var/lib/lab-mig; systemctl reboot", check=False)  # the mode too is lost, from Hopper on
-    eventually(lambda: shell("gpu2", "cat /proc/sys/kernel/random/boot_id", check=False) not in ("", boot))
-    eventually(lambda: shell("gpu2", "systemctl is-active kubelet", check=False) == "active\n")
+    shell("gpu2", "rm -r /var/lib/lab-mig")  # the mode too is lost, from Hopper on
+    reboot("gpu2")
     assert devices() == ["3g.20gb"] * 2
     eventually(lambda: fleet.status()[1]["gpu2"]["state"] == "ok")
 

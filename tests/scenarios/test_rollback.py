@@ -1,6 +1,7 @@
 """A change that fails leaves the node serving as before, or closed with the true reason."""
 
 import contextlib
+import json
 import re
 import time
 
@@ -20,6 +21,7 @@ from tests.scenarios.harness import (
     offers,
     out_of_service,
     protected,
+    reboot,
     running,
     shell,
     written,
@@ -36,6 +38,7 @@ RUNFILE = {**DRAIN, "gpu_driver_method": "runfile", "gpu_driver_takeover": True}
 ABSENT = {"gpu_device_plugin_image": f"{SETTINGS['gpu_image_registry']}/nvidia/k8s-device-plugin:absent"}
 SWITCH = {"playbook": "switch_class", "gpu_new_class": "time_slicing"}
 NODE = ("--limit", "gpu1")
+INITRAMFS = "/boot/initrd.img-$(uname -r)"
 WHOLE = {"nvidia.com/gpu": 2}
 
 
@@ -59,6 +62,10 @@ def undisturbed():
 def assert_as_before(fleet, driver=FIRST, offered=None, **variables):
     assert (out_of_service("gpu1"), loaded("gpu1"), offers("gpu1")) == (None, driver, offered or WHOLE)
     fleet.changes_nothing(["gpu1"], *NODE, **variables)
+
+
+def module_at_boot():
+    return json.loads(shell("gpu1", f"cat {INITRAMFS}"))["nvidia"]
 
 
 def test_a_node_serves(fleet):
@@ -86,8 +93,35 @@ def test_a_failed_install_shows_its_own_error_and_not_the_last_ones_log(fleet):
     assert_as_before(fleet)
 
 
+def test_an_initramfs_that_is_not_rebuilt_brings_the_driver_back_that_it_has(fleet):
+    shell("gpu1", "mkdir -p /etc/initramfs-tools; echo nvidia > /etc/initramfs-tools/modules; update-initramfs -u")
+    with written("gpu1", "/usr/local/sbin/update-initramfs", "#!/bin/sh\necho 'No space left on device' >&2; exit 1"):
+        outcome = fleet.fails(*NODE, **RUNFILE, gpu_driver_version=OTHER)
+    outcome.says("No space left on device", f"Driver {FIRST} is back, and proven", "Mend this before a reboot")
+    assert module_at_boot() == FIRST
+    with undisturbed():
+        fleet.succeeds(*NODE).says("rebuild the initramfs if it has a copy of the old module")
+    assert_as_before(fleet)
+
+
+def test_an_old_module_that_a_boot_loaded_is_taken_out_of_the_initramfs_before_the_next(fleet):
+    shell("gpu1", f"sed -i s/{FIRST}/{OTHER}/ {INITRAMFS}")
+    reboot("gpu1")
+    fleet.refuses(["gpu1"], *NODE, **DRAIN).says(f"{FIRST} is installed but {OTHER} is loaded", "gpu_allow_reboot")
+    fleet.succeeds(*NODE, **DRAIN, gpu_allow_reboot=True).says(COMPUTED)
+    assert module_at_boot() == FIRST
+    assert_as_before(fleet)
+
+
+def test_nouveau_beside_a_driver_that_works_is_unloaded_only_for_an_install(fleet):
+    shell("gpu1", "modprobe nouveau")
+    assert_as_before(fleet)
+    fleet.changes_nothing(["gpu1"], *NODE, "--check", **RUNFILE, gpu_driver_version=OTHER).says("unload nouveau")
+
+
 def test_packages_are_removed_only_for_a_driver_that_builds_and_come_back_if_it_fails_its_proof(fleet):
     fleet.succeeds(*NODE, **PACKAGES, gpu_driver_version=FIRST)
+    assert "nouveau" not in shell("gpu1", "lsmod")
     with undisturbed(), no_compiler_for(OTHER):
         fleet.fails(*NODE, **RUNFILE, gpu_driver_version=OTHER).says("the present one is untouched")
     with no_containers_under("gpu1", OTHER):

@@ -1,11 +1,10 @@
 """Plans how the loaded driver is let go of. No process is ever killed."""
 
-import json
 import re
 from collections.abc import Collection
 from typing import Final
 
-from ....module_utils import store
+from ....module_utils import records, store
 from ...model.facts import Holder, ServiceName
 from ...model.layer import Disturbs
 from ...model.roles import DriverLayer
@@ -90,7 +89,7 @@ def restore(host: Host, layer: DriverLayer) -> None:
     if unloaded := [name for name in gpudirect_modules(host) if name not in host.facts["driver"]["modules"]]:
         layer.add("load", f"load {' and '.join(unloaded)}, which an earlier run unloaded")
     if stopped or modules:
-        layer.write(host, STOPPED, json.dumps({"format": 1, "units": stopped, **modules}) + "\n")
+        layer.write(host, STOPPED, records.as_text(units=stopped, **modules))
     if stopped or modules or STOPPED in host.facts["own_files"]:
         layer.data["stopped"] = STOPPED
     # In the reverse of the order in which they stop.

@@ -2,6 +2,7 @@
 
 import re
 
+from ....module_utils import records
 from ....module_utils.store import BLACKLISTING_RECORD, OLD_MODULE_RECORD
 from ...model.errors import FleetError
 from ...model.layer import OURS, Disturbs
@@ -27,7 +28,6 @@ _COMPILER = rf"""{OURS}: build with the compiler that built the kernel at hand.
 gpufleet_cc=$(sed -n 's/^CONFIG_CC_VERSION_TEXT="[^ ]*\(gcc-[0-9]*\) .*/\1/p' "$kernel_source_dir/.config" 2>/dev/null)
 if command -v "$gpufleet_cc" >/dev/null; then MAKE[0]="${{MAKE[0]}} CC=$gpufleet_cc"; fi
 """
-_EMPTY_RECORD = '{"format": 1}\n'
 _FIRST_TO_CHOOSE_ITS_COMPILER = "550.144.03"
 
 
@@ -43,7 +43,7 @@ def renew_initramfs(host: Host, layer: DriverLayer) -> None:
     dracut can put one in. NVIDIA's installer would see to that only from 545 on, and only if it brings the module.
     """
     if not layer.has("initramfs") and (images := initramfs(host)):
-        layer.write(host, OLD_MODULE_RECORD, _EMPTY_RECORD)
+        layer.write(host, OLD_MODULE_RECORD, records.as_text())
         text = "rebuild the initramfs if it has a copy of the old module"
         layer.add("initramfs", text, data={**images, "old_module_record": OLD_MODULE_RECORD})
 
@@ -54,13 +54,13 @@ def free_cards(host: Host, layer: DriverLayer, installing: bool) -> None:
     unknown = [name for name in bound if not re.match("nouveau|nova", name, re.I)]
     if unknown:
         raise FleetError(f"A card is bound to the driver {unknown[0]}.", "Unbind it, and keep it from binding at boot.")
-    # The installer stops while nouveau is loaded, even if it holds no card.
-    in_the_way = bound or (rivals and state.fault(host))
+    # The installer stops while nouveau holds any device, even a card that is left out, beside a driver that works.
+    in_the_way = bound or (rivals and (installing or state.fault(host)))
     names = " and ".join(rivals or bound or ("nouveau", "nova"))
     own, images = host.facts["own_files"], initramfs(host)
     # One that is not loaded today may be after the next kernel update.
     if in_the_way or (images and BLACKLISTING_RECORD in own) or (installing and own.get(BLACKLIST) != _BLACKLIST):
-        files = {**({BLACKLISTING_RECORD: _EMPTY_RECORD} if images else {}), BLACKLIST: _BLACKLIST}
+        files = {**({BLACKLISTING_RECORD: records.as_text()} if images else {}), BLACKLIST: _BLACKLIST}
         text = f"disable {names}" + (" and rebuild the initramfs" if images else "")
         layer.add("blacklist", text, data={**images, "blacklist": files, "blacklisting_record": BLACKLISTING_RECORD})
     if not in_the_way:

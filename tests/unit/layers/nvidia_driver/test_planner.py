@@ -174,6 +174,19 @@ def test_rival_driver_goes_first(bound, rivals, freeing):
     ]
 
 
+@pytest.mark.parametrize(("users", "freeing"), [(0, "unload"), (2, "reboot")])
+def test_nouveau_on_a_card_that_is_left_out_is_in_the_way_only_of_the_installer(users, freeing):
+    console = {**card(K80, "nouveau"), "address": "0000:05:00.0"}
+
+    def steps(**variables):
+        variables["gpu_ignore_cards"] = [console["address"]]
+        host = serving(variables=variables, cards=[card(driver="nvidia"), console], driver__rivals={"nouveau": users})
+        return plan(host)["nvidia_driver"]["steps"]
+
+    assert steps() == []
+    assert freeing in steps(gpu_driver_version=NEW)
+
+
 @pytest.mark.parametrize(
     ("variables", "source", "digest"),
     [
