@@ -1,6 +1,7 @@
 """Runs every test, part by part, and keeps each part's result, so that a run that was stopped resumes.
 
 A result counts for the files that it ran on. One that failed stands until its part is named or a file changes.
+A scenario reads no other test, so to mend one of those does not outdate its result.
 """
 
 import argparse
@@ -18,6 +19,8 @@ from .collection import ROOT
 
 Parts = dict[str, list[str]]
 
+_SCENARIOS = "tests/scenarios/"
+
 
 class Result(NamedTuple):
     passed: bool
@@ -30,7 +33,8 @@ class Result(NamedTuple):
 def parts(root: Path) -> Parts:
     """Return the command of each. Together they are all the tests."""
     targets = ("lint", "unit", "molecule", "test-oldest", "test-newest", "package")
-    scenarios = sorted(root.glob("tests/scenarios/test_*.py"))
+    files, shared = root.glob(f"{_SCENARIOS}test_*.py"), root.glob(f"{_SCENARIOS}*/conftest.py")
+    scenarios = sorted([*files, *(path.parent for path in shared)])
     return {
         **{name: ["make", name] for name in targets},
         "judges": ["pytest", "tests/judges", "-m", "long"],
@@ -46,10 +50,12 @@ class Suite:
     def _git(self, *words: str, **environment: str) -> str:
         return subprocess.check_output(["git", *words], cwd=self._root, env=os.environ | environment, text=True).strip()
 
-    def _tree(self) -> str:
-        """Name the files as they are, committed or not."""
+    def _tree(self, name: str) -> str:
+        """Name the files that a part may read, as they are, committed or not."""
+        own = [word for word in self._commands[name] if word.startswith(_SCENARIOS)]
         with tempfile.TemporaryDirectory() as folder:
-            self._git("add", "--all", GIT_INDEX_FILE=f"{folder}/index")
+            for paths in ([".", ":(exclude,glob)tests/**/test_*.py"], own) if own else (["."],):
+                self._git("add", "--", *paths, GIT_INDEX_FILE=f"{folder}/index")
             return self._git("write-tree", GIT_INDEX_FILE=f"{folder}/index")
 
     def _kept(self, name: str) -> Result | None:
@@ -57,8 +63,8 @@ class Suite:
         return Result(**json.loads(path.read_text())) if path.exists() else None
 
     def _run(self, name: str) -> None:
-        tree, log, start = self._tree(), self._folder / f"{name}.log", time.monotonic()
-        commit = self._git("rev-parse", "--short", "HEAD") + "+" * (tree != self._git("rev-parse", "HEAD^{tree}"))
+        tree, log, start = self._tree(name), self._folder / f"{name}.log", time.monotonic()
+        commit = self._git("rev-parse", "--short", "HEAD") + "+" * bool(self._git("status", "--porcelain"))
         print(f"{shlex.join(self._commands[name])} > {log.relative_to(self._root)}", flush=True)
         self._folder.mkdir(exist_ok=True)
         with log.open("w") as stream:
@@ -72,15 +78,15 @@ class Suite:
     def run(self, named: list[str]) -> bool:
         """Run those that are named, or else all that have no result for these files. Say whether they passed."""
         for name in named or self._commands:
-            if named or not (kept := self._kept(name)) or kept.tree != self._tree():
+            if named or not (kept := self._kept(name)) or kept.tree != self._tree(name):
                 self._run(name)
         return self.show(named)
 
     def show(self, named: list[str]) -> bool:
         """Print the last result of each, and say whether all passed on these files."""
-        tree, width, passed = self._tree(), max(map(len, self._commands)), True
+        width, passed = max(map(len, self._commands)), True
         for name in named or self._commands:
-            kept = self._kept(name)
+            kept, tree = self._kept(name), self._tree(name)
             passed &= bool(kept and kept.passed and kept.tree == tree)
             if kept:
                 verdict, age = "passed" if kept.passed else "FAILED", ", an EARLIER state" * (kept.tree != tree)

@@ -51,6 +51,33 @@ def test_a_result_does_not_count_for_other_files(checkout, capsys):
     assert capsys.readouterr().out.endswith("+\n")
 
 
+@pytest.mark.parametrize(
+    ("changed", "again"),
+    [
+        ("tests/scenarios/test_own.py", ["own", "lint"]),
+        ("tests/scenarios/shared/test_first.py", ["shared", "lint"]),
+        ("tests/unit/test_other.py", ["lint"]),
+        ("tests/scenarios/harness.py", ["own", "shared", "lint"]),
+        ("roles/test_looks_like_one.py", ["own", "shared", "lint"]),
+    ],
+)
+def test_of_the_tests_only_its_own_outdate_a_scenarios_result(checkout, changed, again):
+    for path in ("tests/scenarios/test_own.py", "tests/scenarios/shared/test_first.py", changed):
+        (checkout / path).parent.mkdir(parents=True, exist_ok=True)
+        (checkout / path).touch()
+    reads = {"own": "tests/scenarios/test_own.py", "shared": "tests/scenarios/shared", "lint": "."}
+    three = all_tests.Suite(checkout, {key: ["sh", "-c", f"echo {key} >> ../ran", reads[key]] for key in reads})
+    three.run([])
+    (checkout / changed).write_text("# mended")
+    assert (three.run([]), ran(checkout)) == (True, [*reads, *again])
+
+
+def test_every_scenario_is_in_one_part():
+    named = [ROOT / command[-1] for command in all_tests.parts(ROOT).values()]
+    files = list(ROOT.glob("tests/scenarios/**/test_*.py"))
+    assert {sum(map(path.is_relative_to, named)) for path in files} == {1}
+
+
 def test_every_scenario_of_molecule_is_in_a_part():
     commands = [*map(" ".join, all_tests.parts(ROOT).values()), (ROOT / "Makefile").read_text()]
     names = [path.parent.name for path in ROOT.glob("molecule/*/molecule.yml")]
