@@ -5,7 +5,6 @@ The tests run in order, each on what the one before left.
 
 import json
 import os
-import platform
 import shlex
 import subprocess
 import sys
@@ -94,8 +93,6 @@ class Guest:
 
 @pytest.fixture(scope="module")
 def guest(tmp_path_factory):
-    if platform.machine() != "x86_64":
-        pytest.skip("THE GUEST NEEDS x86-64, SO THIS SCENARIO DID NOT RUN")
     folder = tmp_path_factory.mktemp("guest")
     command = [*(["sudo"] if os.geteuid() else []), sys.executable, "-B", "-m", "lab.guest", folder]
     with subprocess.Popen(command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:

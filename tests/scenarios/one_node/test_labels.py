@@ -8,9 +8,6 @@ from tests.scenarios.harness import get, gpu_pod, kubectl, running
 
 pytestmark = pytest.mark.long
 
-HOSTS = ("cp1", "gpu1")
-INVENTORY = ("cp1", "gpu1 gpu_class=exclusive")
-
 
 def labels(*names):
     found = get("node", "gpu1")["metadata"]["labels"]
@@ -18,7 +15,6 @@ def labels(*names):
 
 
 def test_a_deployment_that_selects_a_product_runs(fleet):
-    fleet.succeeds()
     pod = gpu_pod("train", "gpu1", 1)
     pod["spec"]["nodeSelector"] = {"nvidia.com/gpu.product": "Tesla-T4"}
     spec = {"selector": {"matchLabels": {"job": "train"}}, "template": pod}
@@ -34,7 +30,7 @@ def test_they_are_turned_off_and_on_under_a_running_job(fleet):
     assert labels("gpu.product") == [None]
     fleet.succeeds()
     assert (labels("gpu.product"), running("train")) == (["Tesla-T4"], job)
-    fleet.changes_nothing(HOSTS)
+    fleet.changes_nothing(["cp1", "gpu1"])
 
 
 def test_they_follow_the_driver_and_the_class(fleet):

@@ -9,9 +9,7 @@ from tests.scenarios.harness import deploy, eventually, get, gpu_pod, kubectl, o
 
 pytestmark = pytest.mark.long
 
-HOSTS = ("cp1", "volc1")
-INVENTORY = ("cp1", "volc1 gpu_class=exclusive")
-NODE = ("--limit", "volc1")
+NODE = ("--limit", "gpu1")
 CONTROLLERS = "/etc/kubernetes/manifests/kube-controller-manager.yaml"
 OUT = {"playbook": "maintenance", "gpu_maintenance": "out"}
 
@@ -22,7 +20,7 @@ def create(api, kind, name, spec, namespace="default"):
 
 
 def job(name, namespace="default", **changes):
-    pod = gpu_pod(name, "volc1", 0)
+    pod = gpu_pod(name, "gpu1", 0)
     pod["spec"] |= {"restartPolicy": "Never", **changes}
     create("batch/v1", "Job", name, {"template": pod}, namespace)
     eventually(lambda: running(name))
@@ -33,30 +31,29 @@ def back(fleet):
 
 
 def test_every_obstacle_is_refused_at_once_and_by_check_mode_too(fleet):
-    fleet.succeeds()
     job("train", volumes=[{"name": "checkpoints", "emptyDir": {}}])
-    create("v1", "Pod", "bare", gpu_pod("bare", "volc1", 0)["spec"])
+    create("v1", "Pod", "bare", gpu_pod("bare", "gpu1", 0)["spec"])
     for name, budgets in {"web": ["all"], "twice": ["first", "second"]}.items():
-        deploy(name, "volc1", 0)
+        deploy(name, "gpu1", 0)
         for budget in budgets:
             kubectl("create", "poddisruptionbudget", budget, f"--selector=job={name}", "--max-unavailable=0")
     before = running("train")
     for arguments in (("--check",), ()):
-        fleet.refuses(["volc1"], *NODE, *arguments, **OUT).says(
+        fleet.refuses(["gpu1"], *NODE, *arguments, **OUT).says(
             "4 problems",
             "(checkpoints)",
             "default/bare, which nothing would recreate",
             "PodDisruptionBudget all needs every one",
             "first and second",
         )
-    assert (running("train"), out_of_service("volc1")) == (before, None)
+    assert (running("train"), out_of_service("gpu1")) == (before, None)
     kubectl("delete", "poddisruptionbudgets", "--all")
     kubectl("delete", "pod/bare", "deployment/twice")
 
 
 def test_with_consent_the_plan_names_the_pods_and_they_go(fleet):
     fleet.succeeds(*NODE, **OUT, gpu_delete_emptydir_data="true").says("evict default/train-", "default/web-")
-    assert (running("train"), fleet.status()[1]["volc1"]["state"]) == ([], "maintenance")
+    assert (running("train"), fleet.status()[1]["gpu1"]["state"]) == ([], "maintenance")
     kubectl("delete", "job", "train")
     back(fleet)
 
@@ -65,14 +62,14 @@ def test_a_drain_that_is_cut_off_is_no_maintenance(fleet):
     eventually(lambda: running("web"))
     with protected("web"):
         process, outcome = fleet.start(*NODE, **OUT)
-        eventually(lambda: get("node", "volc1")["spec"].get("unschedulable"))
+        eventually(lambda: get("node", "gpu1")["spec"].get("unschedulable"))
         process.send_signal(signal.SIGINT)
         outcome()
-        entry = fleet.status()[1]["volc1"]
+        entry = fleet.status()[1]["gpu1"]
         assert (entry["state"], "it still runs default/web-" in entry["out_of_service"]) == ("drift", True)
         fleet.succeeds(*NODE).says("NOT DRAINED for its maintenance")
     fleet.succeeds(*NODE, **OUT)
-    assert fleet.status()[1]["volc1"]["state"] == "maintenance"
+    assert fleet.status()[1]["gpu1"]["state"] == "maintenance"
     back(fleet)
 
 
@@ -83,5 +80,8 @@ def test_a_pod_whose_namespace_is_being_deleted_is_waited_for(fleet):
     shell("cp1", f"mv {CONTROLLERS} /root/")
     eventually(lambda: not shell("cp1", "pidof kube-controller-manager", check=False))
     kubectl("delete", "namespace", "doomed", "--wait=false")
-    outcome = fleet.fails(*NODE, **OUT, gpu_drain_timeout=5).says("its namespace is being deleted")
-    assert ("cluster admin" in outcome.output, out_of_service("volc1")) == (False, None)
+    outcome = fleet.run(*NODE, **OUT, gpu_drain_timeout=5)
+    shell("cp1", f"mv /root/kube-controller-manager.yaml {CONTROLLERS}")
+    kubectl("delete", "deployment/web", "namespace/doomed", "--timeout=180s")
+    assert outcome.says("its namespace is being deleted").code
+    assert ("cluster admin" in outcome.output, out_of_service("gpu1")) == (False, None)
