@@ -1,4 +1,4 @@
-"""Fails unless the host runs the planned kernel, and no other driver is loaded."""
+"""Fails unless the host runs the planned kernel, and no other driver has a card."""
 
 from ..plugin_utils.layers.nvidia_driver import confirm
 from ..plugin_utils.model.roles import DriverPlan

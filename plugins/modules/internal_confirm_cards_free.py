@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 module: internal_confirm_cards_free
 short_description: Confirm cards free (internal)
 description:
-- Fails unless the host runs the planned kernel, and no other driver is loaded.
+- Fails unless the host runs the planned kernel, and no other driver has a card.
 author: gpufleet.k8s maintainers (!UNKNOWN)
 options:
   plan:

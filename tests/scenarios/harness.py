@@ -107,11 +107,11 @@ def eventually(condition, seconds=120):
 
 
 def reboot(host):
-    """Reboot a node behind Ansible's back, and wait for its kubelet."""
+    """Reboot a node behind Ansible's back, and wait until flannel has written its files again."""
     boot = shell(host, "cat /proc/sys/kernel/random/boot_id")
     shell(host, "systemctl reboot", check=False)
     eventually(lambda: shell(host, "cat /proc/sys/kernel/random/boot_id", check=False) not in ("", boot))
-    eventually(lambda: shell(host, "systemctl is-active kubelet", check=False) == "active\n")
+    eventually(lambda: shell(host, "cat /run/flannel/subnet.env", check=False))
 
 
 def gpu_pod(name, node, count):

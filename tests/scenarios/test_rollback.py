@@ -113,15 +113,14 @@ def test_an_old_module_that_a_boot_loaded_is_taken_out_of_the_initramfs_before_t
     assert_as_before(fleet)
 
 
-def test_nouveau_beside_a_driver_that_works_is_unloaded_only_for_an_install(fleet):
-    shell("gpu1", "modprobe nouveau")
-    assert_as_before(fleet)
-    fleet.changes_nothing(["gpu1"], *NODE, "--check", **RUNFILE, gpu_driver_version=OTHER).says("unload nouveau")
+def test_a_nouveau_that_has_none_of_the_cards_costs_an_install_no_reboot(fleet):
+    with fault("gpu1", "nouveau-busy"):
+        shell("gpu1", "modprobe nouveau; rm /etc/modprobe.d/gpufleet-blacklist.conf")
+        fleet.succeeds(*NODE, **PACKAGES, gpu_driver_version=FIRST).says("disable nouveau", COMPUTED)
+        assert "nouveau" in shell("gpu1", "lsmod")
 
 
 def test_packages_are_removed_only_for_a_driver_that_builds_and_come_back_if_it_fails_its_proof(fleet):
-    fleet.succeeds(*NODE, **PACKAGES, gpu_driver_version=FIRST)
-    assert "nouveau" not in shell("gpu1", "lsmod")
     with undisturbed(), no_compiler_for(OTHER):
         fleet.fails(*NODE, **RUNFILE, gpu_driver_version=OTHER).says("the present one is untouched")
     with no_containers_under("gpu1", OTHER):

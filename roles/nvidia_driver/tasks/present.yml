@@ -49,7 +49,7 @@
 
 - name: Free the cards from other drivers (a reboot usually takes 3 to 15 minutes)
   ansible.builtin.include_tasks: free_cards.yml
-  when: __gpu_driver.steps | intersect(['install', 'unload', 'reboot']) | length > 0
+  when: __gpu_driver.steps | intersect(['unload', 'reboot']) | length > 0
 
 - name: Change the driver, and leave the desktop as it was found
   block:

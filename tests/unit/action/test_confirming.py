@@ -4,13 +4,13 @@ import pytest
 
 from tests.unit.action.task import Task
 from tests.unit.clusters import plan
-from tests.unit.hosts import DRIVER, KERNEL, bare, cuda_init, dkms, gpu, serving
+from tests.unit.hosts import DRIVER, KERNEL, bare, card, cuda_init, dkms, gpu, serving
 
 
 @pytest.mark.parametrize(
     ("check", "facts", "message"),
     [
-        ("confirm_cards_free", {"driver__rivals": {"nouveau": 1}}, r"nouveau is loaded.*\n.*/etc/modules"),
+        ("confirm_cards_free", {"cards": [card(driver="nouveau")]}, r"nouveau has a card.*\n.*/etc/modules"),
         ("confirm_cards_free", {"system__kernel": "6.12.0"}, r"kernel 6.12.0.*\nRun again"),
         ("confirm_build", {f"driver__kernels__{KERNEL}__module": ""}, r"has no module.*\n.*make.log"),
         ("confirm_driver", {"driver__cuda": cuda_init(802)}, r"802.*\n.*fabricmanager"),

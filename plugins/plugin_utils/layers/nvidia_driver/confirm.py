@@ -11,10 +11,9 @@ def cards_free(host: Host, plan: DriverPlan) -> None:
     planned, running = plan["kernel"], host.facts["system"]["kernel"]
     if running != planned:
         raise FleetError(f"The host came back with kernel {running}, but the plan is for {planned}.", "Run again.")
-    rivals = host.facts["driver"]["rivals"]
-    if rivals:
+    if bound := state.other_drivers(host):
         raise FleetError(
-            f"{' and '.join(rivals)} is loaded although it is blacklisted.",
+            f"{' and '.join(bound)} has a card again, although it is blacklisted.",
             "Look for it in /etc/modules, /etc/initramfs-tools/modules and the kernel's command line.",
         )
 

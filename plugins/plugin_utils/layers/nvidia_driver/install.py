@@ -104,6 +104,7 @@ def _runfile(host: Host, layer: DriverLayer, version: str, flags: list[str]) -> 
     untested = [] if tests_modules(version) else ["--skip-module-load"]
     # It would rebuild any initramfs that has nouveau, blacklisted or not. kernel.py plans what is needed.
     flags = [*untested, *([] if compatibility.is_before(version, "545") else ["--no-rebuild-initramfs"]), *flags]
+    flags += kernel.nouveau_flags(host)
     layer.data.update(
         {
             "installer": source["dest"],

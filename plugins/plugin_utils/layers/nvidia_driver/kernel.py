@@ -48,14 +48,22 @@ def renew_initramfs(host: Host, layer: DriverLayer) -> None:
         layer.add("initramfs", text, data={**images, "old_module_record": OLD_MODULE_RECORD})
 
 
-def free_cards(host: Host, layer: DriverLayer, installing: bool) -> None:
+def _in_the_way(host: Host) -> bool:
+    """nouveau or nova is worth no reboot if it has none of our cards. While it stays loaded, it takes none."""
     rivals = host.facts["driver"]["rivals"]
-    bound = sorted({card["driver"] for card in host.cards} - {"", "nvidia"})
+    return bool(state.other_drivers(host) or (rivals and not any(rivals.values()) and state.fault(host)))
+
+
+def nouveau_flags(host: Host) -> list[str]:
+    """The installer would stop if nouveau has any device, even a card that is left out."""
+    return ["--no-nouveau-check"] if "nouveau" in host.facts["driver"]["rivals"] and not _in_the_way(host) else []
+
+
+def free_cards(host: Host, layer: DriverLayer, installing: bool) -> None:
+    rivals, bound, in_the_way = host.facts["driver"]["rivals"], state.other_drivers(host), _in_the_way(host)
     unknown = [name for name in bound if not re.match("nouveau|nova", name, re.I)]
     if unknown:
         raise FleetError(f"A card is bound to the driver {unknown[0]}.", "Unbind it, and keep it from binding at boot.")
-    # The installer stops while nouveau holds any device, even a card that is left out, beside a driver that works.
-    in_the_way = bound or (rivals and (installing or state.fault(host)))
     names = " and ".join(rivals or bound or ("nouveau", "nova"))
     own, images = host.facts["own_files"], initramfs(host)
     # One that is not loaded today may be after the next kernel update.

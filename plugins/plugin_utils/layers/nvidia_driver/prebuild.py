@@ -114,6 +114,7 @@ def _recipe(host: Host, layer: DriverPlan) -> ModuleBuild:
             "--no-kernel-modules",
             "--no-dkms",
             "--no-x-check",
+            *kernel.nouveau_flags(host),
             *host.settings["gpu_driver_extra_args"],
         ],
         # An installer that brings no module unloads none.

@@ -78,6 +78,11 @@ def packages(host: Host) -> list[str]:
     )
 
 
+def other_drivers(host: Host) -> list[str]:
+    """Name those that have a card which is not left out."""
+    return sorted({card["driver"] for card in host.cards} - {"", "nvidia"})
+
+
 class Record(TypedDict, total=False):
     """What we installed."""
 

@@ -174,17 +174,21 @@ def test_rival_driver_goes_first(bound, rivals, freeing):
     ]
 
 
-@pytest.mark.parametrize(("users", "freeing"), [(0, "unload"), (2, "reboot")])
-def test_nouveau_on_a_card_that_is_left_out_is_in_the_way_only_of_the_installer(users, freeing):
-    console = {**card(K80, "nouveau"), "address": "0000:05:00.0"}
+@pytest.mark.parametrize(
+    ("users", "changes"), [(0, {}), (2, {}), (2, NOT_LOADED)], ids=["idle", "in use", "in use, with no driver loaded"]
+)
+def test_nouveau_keeps_a_card_that_is_left_out_through_an_install(users, changes):
+    cards = [card(driver="" if changes else "nvidia"), {**card(K80, "nouveau"), "address": "0000:05:00.0"}]
+    variables = {"gpu_ignore_cards": ["0000:05:00.0"], "gpu_driver_version": NEW, "gpu_allow_drain": True}
+    result = plan(serving(variables=variables, cards=cards, driver__rivals={"nouveau": users}, **changes))
+    driver = result["nvidia_driver"]
+    assert (result["refusals"], {"install", "unload", "reboot"} & set(driver["steps"])) == ([], {"install"})
+    assert "--no-nouveau-check" in driver["flags"]
 
-    def steps(**variables):
-        variables["gpu_ignore_cards"] = [console["address"]]
-        host = serving(variables=variables, cards=[card(driver="nvidia"), console], driver__rivals={"nouveau": users})
-        return plan(host)["nvidia_driver"]["steps"]
 
-    assert steps() == []
-    assert freeing in steps(gpu_driver_version=NEW)
+def test_the_installer_looks_for_a_nouveau_that_was_to_go():
+    host = bare(cards=[card(driver="nouveau")], driver__rivals={"nouveau": 2})
+    assert "--no-nouveau-check" not in plan(host)["nvidia_driver"]["flags"]
 
 
 @pytest.mark.parametrize(

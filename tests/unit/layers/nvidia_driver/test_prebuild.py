@@ -23,7 +23,12 @@ def test_a_serving_node_builds_beforehand_even_alone():
     recipe = plans(serving("a", UPGRADE))["a"]["nvidia_driver"]["prebuild"]
     assert [each["kernel"] for each in recipe["tarballs"]] == [KERNEL]
     assert "nvidia" in recipe["unload"]
-    assert "--dkms" not in recipe["flags"]
+    assert not {"--dkms", "--no-nouveau-check"} & set(recipe["flags"])
+
+
+def test_the_installer_that_brings_no_module_is_told_too_of_a_nouveau_that_stays():
+    plan = plans(serving("a", UPGRADE, driver__rivals={"nouveau": 2}))["a"]
+    assert "--no-nouveau-check" in plan["nvidia_driver"]["prebuild"]["flags"]
 
 
 @pytest.mark.parametrize(
