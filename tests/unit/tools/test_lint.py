@@ -39,7 +39,7 @@ def test_the_tasks_are_sound():
         (KUBEADM, "'swap' in __gpu_plan.kubeadm", "'swap' in __gpu_plan['kubadm']", "no key 'kubadm'"),
         (KUBEADM, "'swap' in", "'swapp' in", "'swapp' is none of"),
         (KUBEADM, "'swap' in", "'swap' not in", "no task carries out the step 'swap'"),
-        (PRESENT, "['blacklist', 'reboot']", "['blacklist', 'rebot']", "'rebot' is none of"),
+        (PRESENT, "['unload', 'reboot']", "['unload', 'rebot']", "'rebot' is none of"),
         (PRESENT, "out: signing, order", "out: signing, oder", "has no step 'oder'"),
         (PRESENT, "    verify:", "    verfy:", "takes no argument verfy"),
         (PRESENT, "__gpu_plan.verify", "__gpu_plan.cuda", "verify takes"),
