@@ -78,6 +78,12 @@
         - name: Apply the plan
           ansible.builtin.import_tasks: ../tasks/roles.yml
 
+        - name: Wait for a control plane that was away, since etcd's quorum may need it next
+          gpufleet.k8s.internal_await_control_plane:
+          when: >-
+            'reboot' in __gpu_plan.job.steps + __gpu_plan.nvidia_driver.steps
+            or __gpu_plan.job.ends_maintenance | default(false)
+
         - name: Prove the result
           ansible.builtin.import_tasks: ../tasks/proof.yml
       rescue:

@@ -81,7 +81,7 @@ def await_all(machine: Machine, timeout: int) -> str:
             return "{} does not stay up".format(", ".join(unsteady))
         if "etcd" in names and not etcd.is_healthy_here(machine):
             return "etcd is not healthy"
-        problem = _unready(machine)
+        problem = machine.which("kubectl") and _unready(machine)  # which others than we may have left out
         return problem and "kube-apiserver is not ready: " + problem
 
     return _await(unsettled, timeout) if "kube-apiserver" in names else ""

@@ -29,7 +29,7 @@ GPU = "nvidia.com/gpu"
 
 def condition(name):
     conditions = {each["type"]: each for each in get("node", name)["status"]["conditions"]}
-    assert conditions["Ready"]["status"] == "True"
+    assert conditions["Ready"]["status"] == "True", conditions["Ready"]
     return tuple(conditions.get("GPUUnhealthy", {}).get(key) for key in ("status", "reason"))
 
 
@@ -125,6 +125,9 @@ def test_after_two_repairs_in_vain_the_node_is_left_out_until_it_is_well(fleet):
     with fault("node01", "incurable"), fault("node01", "remap-pending"):
         fleet.fails(**REPAIR, gpu_allow_reboot=True).says("reset the card at")
         fleet.fails(**REPAIR, gpu_allow_reboot=True).says("reboot into", "2 repairs were in vain", "For the vendor")
+        # That run ended at the sick card, with no wait for a kubelet that had just started.
+        eventually(lambda: get("node", "node01")["status"]["nodeInfo"]["bootID"] == boot("node01").strip())
+        kubectl("wait", "--for=condition=Ready", "--timeout=120s", "node/node01")
         # Its pods are starting again and write to the host, so the host's files are no evidence here.
         given_up = fleet.fails(**REPAIR, gpu_allow_reboot=True).says("serial 132", "Tried: reset", "Tried: reboot")
         assert not any(given_up.changed.values())

@@ -123,7 +123,7 @@ def test_a_plain_worker_that_we_joined_has_its_kubelet_started_or_fails_the_run(
     assert shell("plain1", "systemctl is-active kubelet") == "active\n"
     config = "/var/lib/kubelet/config.yaml"
     with changed("plain1", f"mv {config} /root/; systemctl restart kubelet", f"mv /root/config.yaml {config}"):
-        fleet.fails(gpu_proof_timeout=15).says("kubelet was started on plain1, but sends no heartbeat")
+        fleet.fails(gpu_proof_timeout=15).says("kubelet on plain1 sends no heartbeat")
     fleet.succeeds()
 
 

@@ -11,7 +11,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.kubeadm import
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.plan import HostPlan
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import host_planner
 
-from tests.unit.hosts import bare, certificate, changed, typed
+from tests.unit.hosts import BOOT, bare, certificate, changed, typed
 
 EXCLUSIVE = classes.ALL["exclusive"]
 GPU = "nvidia.com/gpu"
@@ -30,6 +30,7 @@ def node(name="gpu1", ready=True, gpus=1, **changes):
         "conditions": [{"type": "Ready", "status": str(ready), "message": "no network"}],
         "allocatable": {GPU: str(gpus)},
         "addresses": [{"type": "InternalIP", "address": "192.0.2.10"}],
+        "nodeInfo": {"bootID": BOOT},
     }
     return changed({"metadata": metadata, "spec": {}, "status": status}, changes)
 

@@ -17,6 +17,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from typeguard import CollectionCheckStrategy, check_type
 
+BOOT = "5f0c8a1e-7d52-4b6a-9c3e-2a41d7e90b18"
 KERNEL = "6.1.0-28-amd64"
 DRIVER = "550.163.01"
 ADDRESS = "0000:3b:00.0"
@@ -179,6 +180,7 @@ def _bare_facts(name):
         "system": {
             "hostname": name,
             "kernel": KERNEL,
+            "boot_id": BOOT,
             "machine": "x86_64",
             "name": "Debian 12",
             "family": ["debian"],

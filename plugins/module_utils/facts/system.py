@@ -42,6 +42,7 @@ def system(machine: Machine) -> Facts:
     return {
         "hostname": uname.nodename,
         "kernel": uname.release,
+        "boot_id": machine.read("/proc/sys/kernel/random/boot_id").strip(),
         "machine": uname.machine,
         "name": release.get("PRETTY_NAME", "an unknown system"),
         "family": (release.get("ID", "") + " " + release.get("ID_LIKE", "")).split(),

@@ -24,6 +24,7 @@ _POLICY_SECONDS = 30  # for the API server to load a new one
 _TRIAL_SECONDS = 120
 _NOT_PULLED = re.compile("ErrImage|ImagePullBackOff|InvalidImageName")
 _CLOSED = "The node stays closed to new workloads. Mend that and run again."
+_SEE_KUBELET = "See journalctl -u kubelet there, and run again."
 _LIST_CARDS = 'for each in /dev/nvidia[0-9]* /dev/dri/renderD*; do [ ! -e "$each" ] || echo "$each"; done'
 
 
@@ -57,6 +58,20 @@ def await_node(api: Api, name: str, resources: dict[str, int], daemon_sets: list
         raise FleetError(f"{reason.rstrip('.')}.", "Mend that and run again; gpu_proof_timeout sets the wait.")
 
 
+def await_boot(api: Api, name: str, boot_id: str, deadline: float) -> None:
+    """After a quick reboot the Node is still Ready, and offers what it did before."""
+
+    def outdated() -> str:
+        node = api.get(f"/api/v1/nodes/{name}")
+        if node is None:
+            return f"{name} has not registered"
+        same = dig(node, "status", "nodeInfo", "bootID") == boot_id
+        return "" if same else f"{name} has not reported since the host booted"
+
+    if reason := wait(outdated, deadline):
+        raise FleetError(f"kubelet is not back: {reason}.", _SEE_KUBELET)
+
+
 def await_heartbeat(api: Api, name: str, deadline: float) -> None:
     """A Node stays Ready for most of a minute after its kubelet has died."""
 
@@ -67,9 +82,7 @@ def await_heartbeat(api: Api, name: str, deadline: float) -> None:
 
     before = renewed()
     if wait(lambda: f"kubelet on {name} sends no heartbeat" if renewed() == before else "", deadline):
-        raise FleetError(
-            f"kubelet was started on {name}, but sends no heartbeat.", "See journalctl -u kubelet there, and run again."
-        )
+        raise FleetError(f"kubelet on {name} sends no heartbeat.", _SEE_KUBELET)
 
 
 def try_image(api: Api, name: str, image: str, deadline: float) -> None:

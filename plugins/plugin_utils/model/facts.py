@@ -227,6 +227,7 @@ class Rdma(TypedDict):
 class OperatingSystem(TypedDict):
     hostname: str
     kernel: str
+    boot_id: str
     machine: str
     name: str
     family: list[str]

@@ -6,7 +6,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import marks
 from tests.unit.action.task import Task
 from tests.unit.cluster.fake_api import DAEMON_SET, NODE, workload
 from tests.unit.clusters import cluster, daemon_set, node, plan, plugin_pod
-from tests.unit.hosts import changed, cuda_init, serving
+from tests.unit.hosts import BOOT, changed, cuda_init, serving
 from tests.unit.sharing import fresh
 
 
@@ -105,6 +105,24 @@ def test_a_node_that_serves_is_awaited_and_one_whose_cuda_fails_is_not_opened(ap
         "prove_node", "CUDA does not start", plan=verify, **arguments
     )
     assert marks.is_unproven(api.objects[NODE])
+
+
+@pytest.mark.parametrize(
+    ("gpu_class", "boot", "cause"),
+    [("exclusive", "next", "has not reported"), ("", "next", "has not reported"), ("", BOOT, "sends no heartbeat")],
+)
+def test_a_node_that_only_seems_ready_is_not_opened(api, gpu_class, boot, cause):
+    api.store(NODE, node(spec__taints=[marks.UNPROVEN]))
+    verify = plan(serving(), cluster(api.objects[NODE]))["verify"]
+    host = serving(variables={"gpu_class": gpu_class}, system__boot_id=boot)
+    Task(host, api=api).fails("prove_node", cause, node="gpu1", plan=verify, kubeadm_steps=[], ends_maintenance=True)
+    assert marks.is_unproven(api.objects[NODE])
+
+
+def test_a_control_plane_that_does_not_come_back_fails_its_turn():
+    assert not Task(serving(), answers={"control_plane": {"problem": ""}}).succeeds("await_control_plane")["changed"]
+    task = Task(serving(), answers={"control_plane": {"problem": "etcd is not healthy"}})
+    task.fails("await_control_plane", "does not work on this host: etcd is not healthy")
 
 
 def test_an_image_that_can_not_be_pulled_is_found_while_the_node_serves(api):

@@ -237,6 +237,17 @@ def test_a_node_that_is_ready_is_waited_for_until_it_takes_pods(api):
         proof.await_node(api, "gpu1", {}, [], api.now + 5)
 
 
+def test_what_a_node_said_before_its_reboot_does_not_count(api):
+    api.store(NODE, node())
+    with pytest.raises(FleetError, match="gpu1 has not reported since the host booted"):
+        proof.await_boot(api, "gpu1", "next", 30)
+    api.meanwhile = lambda: api.store(NODE, node(status__nodeInfo__bootID="next"))
+    proof.await_boot(api, "gpu1", "next", 60)
+    assert api.now < 35
+    with pytest.raises(FleetError, match="gpu2 has not registered"):
+        proof.await_boot(api, "gpu2", "next", 60)
+
+
 def test_a_kubelet_that_was_started_must_renew_its_lease(api):
     lease = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/gpu1"
     api.store(lease, {"spec": {"renewTime": "before"}})

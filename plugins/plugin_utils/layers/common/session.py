@@ -17,6 +17,7 @@ ModuleName = Literal[
     "internal_cdi",
     "internal_clean",
     "internal_container",
+    "internal_control_plane",
     "internal_dkms",
     "internal_kubeadm",
     "internal_packages",

@@ -49,7 +49,9 @@ def prove_node(
     found = [_burn_in(session, api, name, host, plan["burn_in"])] if host and "burn_in" in plan["steps"] else []
     earlier = classes.resources_among(classes.offered(node, api.get), node_class) if node_class and proving else []
     deadline = time.monotonic() + settings["gpu_proof_timeout"]
-    if "restart" in kubeadm:
+    if proving:
+        proof.await_boot(api, name, (host or session.host_now()).facts["system"]["boot_id"], deadline)
+    if "restart" in kubeadm or (proving and not node_class):  # else the proof's pod shows that kubelet lives
         proof.await_heartbeat(api, name, deadline)
     daemon_sets, further = plan.get("daemon_sets", []), plan.get("further_resources", {})
     verbs = (

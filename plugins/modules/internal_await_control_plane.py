@@ -1,0 +1,16 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# `make docs` writes this file from the action plugin of the same name.
+
+DOCUMENTATION = r"""
+module: internal_await_control_plane
+short_description: Await control plane (internal)
+description:
+- Waits until the host's own etcd, API server and the rest work, of which a Ready Node says nothing.
+author: gpufleet.k8s maintainers (!UNKNOWN)
+options: {}
+"""
+
+EXAMPLES = r"""
+# It is internal. For its uses, search roles/ and playbooks/ for its name.
+"""
