@@ -65,6 +65,11 @@
   vars:
     __gpu_prepared: true
   tasks:
+    - name: Reboot no control plane on which etcd's quorum hangs
+      gpufleet.k8s.internal_require_quorum:
+      any_errors_fatal: true
+      when: "'reboot' in __gpu_plan.job.steps + __gpu_plan.nvidia_driver.steps"
+
     - name: Wait until this batch may be out of service
       gpufleet.k8s.internal_take_turn:
         plans: "{{ ansible_play_batch | map('extract', __gpu_fleet.hosts) | list }}"
@@ -78,11 +83,11 @@
         - name: Apply the plan
           ansible.builtin.import_tasks: ../tasks/roles.yml
 
-        - name: Wait for a control plane that was away, since etcd's quorum may need it next
+        - name: Wait for a control plane that was rebooted and stays out of service
           gpufleet.k8s.internal_await_control_plane:
-          when: >-
-            'reboot' in __gpu_plan.job.steps + __gpu_plan.nvidia_driver.steps
-            or __gpu_plan.job.ends_maintenance | default(false)
+          when:
+            - "'reboot' in __gpu_plan.job.steps"
+            - "'prove' not in __gpu_plan.verify.steps"  # which waits for it too
 
         - name: Prove the result
           ansible.builtin.import_tasks: ../tasks/proof.yml

@@ -1,14 +1,10 @@
-"""Waits until the host's own etcd, API server and the rest work, of which a Ready Node says nothing."""
+"""Waits until the host's etcd, API server, scheduler and controller manager work, if it has them."""
 
-from ..plugin_utils.model.errors import FleetError
+from ..plugin_utils.layers.verify import control_plane
 from ..plugin_utils.run.action import HostAction, Result
 
 
 class ActionModule(HostAction):
     def act(self) -> Result:
-        if problem := self.module("internal_control_plane", timeout=self.settings["gpu_proof_timeout"])["problem"]:
-            raise FleetError(
-                f"The control plane does not work on this host: {problem}.",
-                "See its logs in /var/log/pods, mend it and run again; gpu_proof_timeout sets the wait.",
-            )
+        control_plane.await_working(self)
         return {"changed": False}

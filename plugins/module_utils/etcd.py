@@ -56,6 +56,10 @@ def _is_healthy(machine: Machine, urls: List[str]) -> bool:
         return False
 
 
+def can_be_asked(machine: Machine) -> bool:
+    return machine.exists(_PKI + "/healthcheck-client.key")
+
+
 def is_healthy_here(machine: Machine) -> bool:
     return _is_healthy(machine, [_local(machine)])
 
@@ -85,6 +89,10 @@ def has_none_to_spare(machine: Machine) -> bool:
     """Say whether members are down, and one more would cost the quorum."""
     votes = [each["healthy"] for each in state(machine)["members"] if each["votes"]]
     return not all(votes) and sum(votes) == len(votes) // 2 + 1
+
+
+def hangs_on_this_host(machine: Machine) -> bool:
+    return machine.exists(MANIFEST) and is_healthy_here(machine) and has_none_to_spare(machine)
 
 
 def quorum_fault(everyone: List[Facts], leaving: str) -> str:

@@ -70,7 +70,10 @@ def restart(machine: Machine, name: str, timeout: int) -> str:
 
 
 def await_all(machine: Machine, timeout: int) -> str:
-    """Say what is wrong if they don't all come to run steadily. A host that has none is not waited for."""
+    """Say what is wrong if they don't all come to run steadily. A host that has none is not waited for.
+
+    A control plane that others built may lack kubeadm's credentials or kubectl, and then its processes must do.
+    """
     names = [name for name in control_plane.COMPONENTS if is_defined(machine, name)]
 
     def unsettled() -> str:
@@ -79,9 +82,9 @@ def await_all(machine: Machine, timeout: int) -> str:
         unsteady = [name for name, pid in before.items() if not pid or pid != _pid(machine, name)]
         if unsteady:
             return "{} does not stay up".format(", ".join(unsteady))
-        if "etcd" in names and not etcd.is_healthy_here(machine):
+        if "etcd" in names and etcd.can_be_asked(machine) and not etcd.is_healthy_here(machine):
             return "etcd is not healthy"
-        problem = machine.which("kubectl") and _unready(machine)  # which others than we may have left out
+        problem = _unready(machine) if machine.which("kubectl") and machine.exists(ADMIN_CONF) else ""
         return problem and "kube-apiserver is not ready: " + problem
 
     return _await(unsettled, timeout) if "kube-apiserver" in names else ""

@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 module: internal_await_control_plane
 short_description: Await control plane (internal)
 description:
-- Waits until the host's own etcd, API server and the rest work, of which a Ready Node says nothing.
+- Waits until the host's etcd, API server, scheduler and controller manager work, if it has them.
 author: gpufleet.k8s maintainers (!UNKNOWN)
 options: {}
 """

@@ -1,5 +1,7 @@
 """The actions that change one Node."""
 
+import copy
+
 import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.kube import marks
 
@@ -123,6 +125,21 @@ def test_a_control_plane_that_does_not_come_back_fails_its_turn():
     assert not Task(serving(), answers={"control_plane": {"problem": ""}}).succeeds("await_control_plane")["changed"]
     task = Task(serving(), answers={"control_plane": {"problem": "etcd is not healthy"}})
     task.fails("await_control_plane", "does not work on this host: etcd is not healthy")
+
+
+def test_a_later_run_does_not_open_a_control_plane_whose_etcd_is_still_down(api):
+    api.store(NODE, node(spec__taints=[marks.UNPROVEN]))
+    verify = plan(serving(), cluster(api.objects[NODE]))["verify"]
+    host = copy.deepcopy(serving())
+    host.facts["control_plane"] = {"certificates": {}, "authorities": {}, "can_sign": True, "awaits_restart": False}
+    task = Task(host, api=api, answers={"control_plane": {"problem": "etcd is not healthy"}})
+    task.fails("prove_node", "etcd is not healthy", node="gpu1", plan=verify, kubeadm_steps=[], ends_maintenance=False)
+    assert marks.is_unproven(api.objects[NODE])
+
+
+def test_a_reboot_is_refused_where_it_would_cost_the_quorum():
+    assert not Task(serving(), answers={"control_plane": {"needed": False}}).succeeds("require_quorum")["changed"]
+    Task(serving(), answers={"control_plane": {"needed": True}}).fails("require_quorum", "would cost etcd its quorum")
 
 
 def test_an_image_that_can_not_be_pulled_is_found_while_the_node_serves(api):

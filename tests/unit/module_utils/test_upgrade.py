@@ -92,6 +92,9 @@ def test_a_control_plane_must_work_again_after_kubelets_restart(host, api, monke
     with pytest.raises(HostError, match="etcd does not stay up"):
         upgrade.restart_kubelet(host.machine, "1.34.3", 9)
     static_pod(host, 8, "etcd")
+    upgrade.restart_kubelet(host.machine, "1.34.3", 9)  # with no credential to ask etcd with
+    for path in ("pki/etcd/healthcheck-client.key", "admin.conf"):
+        host.write(f"/etc/kubernetes/{path}", "")
     with pytest.raises(HostError, match="etcd is not healthy"):
         upgrade.restart_kubelet(host.machine, "1.34.3", 9)
     monkeypatch.setattr(etcd, "is_healthy_here", lambda machine: True)
@@ -123,3 +126,14 @@ def test_a_new_containerd_does_not_bring_its_config_which_has_cri_off(host, monk
     verbs = ["stop kubelet.service", "daemon-reload", "restart containerd", "start kubelet.service"]
     assert host.calls() == [f"systemctl {each}" for each in verbs]
     assert host.path(config).read_text() == (before or "")
+
+
+@pytest.mark.parametrize(
+    ("healthy", "hangs"), [((True, True, True), False), ((True, False, True), True), ((False, True, True), False)]
+)
+def test_the_quorum_hangs_on_a_healthy_member_once_another_is_down(host, monkeypatch, healthy, hangs):
+    monkeypatch.setattr(etcd, "members", lambda machine: [{"healthy": each, "votes": True} for each in healthy])
+    monkeypatch.setattr(etcd, "is_healthy_here", lambda machine: healthy[0])
+    assert not etcd.hangs_on_this_host(host.machine)
+    host.write(etcd.MANIFEST, "")
+    assert etcd.hangs_on_this_host(host.machine) == hangs

@@ -20,7 +20,7 @@ from ..common.host import Host
 from ..common.session import Session
 from ..device_plugin import node_context
 from ..node_class import features
-from . import adapters, burn_in, confirm, health
+from . import adapters, burn_in, confirm, control_plane, health
 
 
 class Proven(TypedDict, total=False):
@@ -50,7 +50,7 @@ def prove_node(
     earlier = classes.resources_among(classes.offered(node, api.get), node_class) if node_class and proving else []
     deadline = time.monotonic() + settings["gpu_proof_timeout"]
     if proving:
-        proof.await_boot(api, name, (host or session.host_now()).facts["system"]["boot_id"], deadline)
+        _await_return(session, api, name, host or session.host_now(), deadline)
     if "restart" in kubeadm or (proving and not node_class):  # else the proof's pod shows that kubelet lives
         proof.await_heartbeat(api, name, deadline)
     daemon_sets, further = plan.get("daemon_sets", []), plan.get("further_resources", {})
@@ -87,6 +87,12 @@ def prove_node(
         noted |= patch_node(api, name, lambda node: marks.isolated_patch(node, isolated))
     opened = proving and service.put_back(api, name, ends_maintenance)
     return {**result, "changed": noted or opened}
+
+
+def _await_return(session: Session, api: Api, name: str, host: Host, deadline: float) -> None:
+    proof.await_boot(api, name, host.facts["system"]["boot_id"], deadline)
+    if host.facts["control_plane"]:
+        control_plane.await_working(session)
 
 
 def _await_adapters(session: Session, name: str, further_resources: dict[str, int], deadline: float) -> list[str]:
