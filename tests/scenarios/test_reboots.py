@@ -52,6 +52,6 @@ def test_no_second_control_plane_is_rebooted_while_the_first_has_no_etcd(fleet):
     assert (boot("cp3"), bool(out_of_service("cp2")), out_of_service("cp3")) == (before, True, None)
     fleet.fails("--limit=cp3", **BACK, **REBOOT, gpu_max_unavailable=2).says("would cost etcd its quorum")
     assert (boot("cp3"), out_of_service("cp3")) == (before, None)
-    shell("cp2", f"sed -i s/--no-such-flag/--data-dir/ {ETCD}")
+    shell("cp2", f"sed -i s/--no-such-flag/--data-dir/ {ETCD}; systemctl restart kubelet")
     fleet.succeeds("--limit=cp2", **BACK)
     assert out_of_service("cp2") is None

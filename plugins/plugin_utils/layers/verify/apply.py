@@ -90,9 +90,9 @@ def prove_node(
 
 
 def _await_return(session: Session, api: Api, name: str, host: Host, deadline: float) -> None:
-    proof.await_boot(api, name, host.facts["system"]["boot_id"], deadline)
-    if host.facts["control_plane"]:
+    if host.facts["control_plane"]:  # first, since its kubelet may report through its own API server
         control_plane.await_working(session)
+    proof.await_boot(api, name, host.facts["system"]["boot_id"], deadline)
 
 
 def _await_adapters(session: Session, name: str, further_resources: dict[str, int], deadline: float) -> list[str]:

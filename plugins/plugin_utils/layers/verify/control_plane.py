@@ -7,9 +7,10 @@ from ..common.session import Session
 def await_working(session: Session) -> None:
     timeout = session.settings["gpu_proof_timeout"]
     if problem := session.module("internal_control_plane", step="await", timeout=timeout)["problem"]:
+        # A kubelet that has reached no API server since it started does not replace a static pod.
         raise FleetError(
             f"The control plane does not work on this host: {problem}.",
-            "See its logs in /var/log/pods, mend it and run again; gpu_proof_timeout sets the wait.",
+            "See its logs in /var/log/pods, mend it, restart kubelet and run again; gpu_proof_timeout sets the wait.",
         )
 
 
