@@ -69,12 +69,14 @@ def restart(machine: Machine, name: str, timeout: int) -> str:
     return _await(unsettled, timeout)
 
 
-def await_all(machine: Machine, timeout: int) -> str:
+def await_all(machine: Machine, timeout: int, may_lack_credentials: bool = False) -> str:
     """Say what is wrong if they don't all come to run steadily. A host that has none is not waited for.
 
-    A control plane that others built may lack kubeadm's credentials or kubectl, and then its processes must do.
+    One that others built may lack kubeadm's credentials or kubectl. Where that is allowed, its processes must do.
     """
     names = [name for name in control_plane.COMPONENTS if is_defined(machine, name)]
+    asks_etcd = "etcd" in names and (not may_lack_credentials or etcd.can_be_asked(machine))
+    asks_api_server = not may_lack_credentials or (machine.which("kubectl") and machine.exists(ADMIN_CONF))
 
     def unsettled() -> str:
         before = {name: _pid(machine, name) for name in names}
@@ -82,9 +84,9 @@ def await_all(machine: Machine, timeout: int) -> str:
         unsteady = [name for name, pid in before.items() if not pid or pid != _pid(machine, name)]
         if unsteady:
             return "{} does not stay up".format(", ".join(unsteady))
-        if "etcd" in names and etcd.can_be_asked(machine) and not etcd.is_healthy_here(machine):
+        if asks_etcd and not etcd.is_healthy_here(machine):
             return "etcd is not healthy"
-        problem = _unready(machine) if machine.which("kubectl") and machine.exists(ADMIN_CONF) else ""
+        problem = _unready(machine) if asks_api_server else ""
         return problem and "kube-apiserver is not ready: " + problem
 
     return _await(unsettled, timeout) if "kube-apiserver" in names else ""

@@ -38,7 +38,8 @@ def main() -> None:
     )
     if module.params["step"] == "quorum":
         module.exit_json(changed=False, needed=etcd.hangs_on_this_host(Machine()))
-    module.exit_json(changed=False, problem=static_pods.await_all(Machine(), module.params["timeout"]))
+    problem = static_pods.await_all(Machine(), module.params["timeout"], may_lack_credentials=True)
+    module.exit_json(changed=False, problem=problem)
 
 
 if __name__ == "__main__":

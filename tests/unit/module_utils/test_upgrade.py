@@ -4,7 +4,7 @@ import base64
 import hashlib
 
 import pytest
-from ansible_collections.gpufleet.k8s.plugins.module_utils import etcd, upgrade
+from ansible_collections.gpufleet.k8s.plugins.module_utils import etcd, static_pods, upgrade
 from ansible_collections.gpufleet.k8s.plugins.module_utils.facts import upgrade as facts
 from ansible_collections.gpufleet.k8s.plugins.module_utils.machine import HostError
 from ansible_collections.gpufleet.k8s.plugins.module_utils.packages import apt, manager
@@ -92,14 +92,28 @@ def test_a_control_plane_must_work_again_after_kubelets_restart(host, api, monke
     with pytest.raises(HostError, match="etcd does not stay up"):
         upgrade.restart_kubelet(host.machine, "1.34.3", 9)
     static_pod(host, 8, "etcd")
-    upgrade.restart_kubelet(host.machine, "1.34.3", 9)  # with no credential to ask etcd with
-    for path in ("pki/etcd/healthcheck-client.key", "admin.conf"):
-        host.write(f"/etc/kubernetes/{path}", "")
-    with pytest.raises(HostError, match="etcd is not healthy"):
+    with pytest.raises(HostError, match="etcd is not healthy"):  # an upgrade does not do without the credential
         upgrade.restart_kubelet(host.machine, "1.34.3", 9)
     monkeypatch.setattr(etcd, "is_healthy_here", lambda machine: True)
     upgrade.restart_kubelet(host.machine, "1.34.3", 9)
     assert host.calls()[-3:-1] == ["systemctl daemon-reload", "systemctl restart kubelet.service"]
+
+
+@pytest.mark.parametrize(
+    ("credential", "problem"),
+    [
+        ("other.conf", ""),
+        ("pki/etcd/healthcheck-client.key", "etcd is not healthy"),
+        ("admin.conf", "kube-apiserver is not ready: it does not answer"),
+    ],
+)
+def test_a_control_plane_that_others_built_is_asked_with_the_credentials_that_it_has(host, api, credential, problem):
+    host.program("kubectl", "exit 1")
+    host.write(f"/etc/kubernetes/{credential}", "")
+    for pid, name in enumerate(("etcd", "kube-apiserver"), 7):
+        host.write(f"{MANIFESTS}/{name}.yaml", "")
+        static_pod(host, pid, name)
+    assert static_pods.await_all(host.machine, 9, may_lack_credentials=True) == problem
 
 
 @pytest.mark.parametrize(("version", "left"), [("1.34.3", "--pod-infra-container-image=r/pause:3 "), ("1.36.8", "")])
