@@ -12,7 +12,8 @@ import ansible_runner
 import yaml
 
 from tests.awx import rules
-from tests.scenarios.harness import Outcome, checkout
+from tests.scenarios.harness.fleet import Outcome
+from tests.scenarios.harness.hosts import checkout
 
 
 class _Unsafe(yaml.SafeDumper):

@@ -9,7 +9,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
-from tests.scenarios.harness import ROOT
+from tests.scenarios.harness.hosts import ROOT
 
 GIVEN = {
     "gpu_awx_scm_url": "https://git.example.com/gpufleet.git",

@@ -12,7 +12,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import jobs, sett
 
 from tests.awx import rules
 from tests.awx.server import Awx
-from tests.scenarios.harness import ROOT
+from tests.scenarios.harness.hosts import ROOT
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ from functools import partial
 
 from tests.bench.figures import Figure
 from tests.bench.runs import bare, converged, cordons, gathering_facts
-from tests.scenarios.harness import ROOT, module_calls, shell, written
+from tests.scenarios.harness.hosts import ROOT, module_calls, shell, written
 
 _TIMED_PYTHON = """#!/bin/bash
 /usr/bin/python3 "$@" && times > /run/module-times

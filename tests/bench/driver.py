@@ -10,7 +10,8 @@ from lab import genuine, layout
 from lab.standins.kernel import CUDA_LIBRARY
 from tests.bench.figures import Figure
 from tests.bench.runs import bare, cordons
-from tests.scenarios.harness import SETTINGS, eventually, kubectl, lab, loaded, shell
+from tests.scenarios.harness.cluster import kubectl
+from tests.scenarios.harness.hosts import SETTINGS, eventually, lab, loaded, shell
 
 BUILDER, *FURTHER, BY_HAND = NODES = [f"native{number:02}" for number in range(1, 5)]
 # From a host that has the installer, as the baseline's has, to a driver that works.

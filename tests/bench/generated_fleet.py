@@ -12,7 +12,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.common.host im
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.node_class import features
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model.values import merged
 
-from tests.scenarios.harness import SETTINGS
+from tests.scenarios.harness.hosts import SETTINGS
 from tests.unit.hosts import certificate, changed, settings_of
 from tests.unit.sharing import converged, fresh
 

@@ -14,7 +14,8 @@ from pathlib import Path
 from tests.bench.api_server import ApiServer
 from tests.bench.figures import tree_mib
 from tests.bench.generated_fleet import VARIABLES, Generated
-from tests.scenarios.harness import ROOT, Outcome
+from tests.scenarios.harness.fleet import Outcome
+from tests.scenarios.harness.hosts import ROOT
 
 _READING = {"gpufleet.k8s.gpu_node_facts": None, "register": "seen", "no_log": True}
 

@@ -7,7 +7,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.scenarios.harness import Fleet, eventually, kubectl, lab, shell, started
+from tests.scenarios.harness.cluster import kubectl
+from tests.scenarios.harness.fleet import Fleet
+from tests.scenarios.harness.hosts import eventually, lab, shell, started
 
 # A kubeadm admin's requests, and no component's, fall under this schema.
 _REQUESTS = re.compile(r'^apiserver_flowcontrol_dispatched_requests_total{flow_schema="global-default".*} (\d+)', re.M)

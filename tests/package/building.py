@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from tests.scenarios.harness import ROOT
+from tests.scenarios.harness.hosts import ROOT
 
 
 def galaxy(*arguments, env=None):

@@ -10,7 +10,7 @@ from pathlib import Path
 import ansible_test
 
 from tests.package.building import build
-from tests.scenarios.harness import checkout
+from tests.scenarios.harness.hosts import checkout
 
 HOME = Path(sys.prefix) / "home"  # where ansible-test keeps its environments
 

@@ -2,7 +2,8 @@ import platform
 
 import pytest
 
-from tests.scenarios.harness import Fleet, started
+from tests.scenarios.harness.fleet import Fleet
+from tests.scenarios.harness.hosts import started
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -9,7 +9,8 @@ import urllib.request
 import pytest
 import yaml
 
-from tests.scenarios.harness import SETTINGS, fingerprint, get, kubectl, lab, module_calls, shell, taints
+from tests.scenarios.harness.cluster import get, kubectl, taints
+from tests.scenarios.harness.hosts import SETTINGS, boot_id, fingerprint, lab, module_calls, shell
 
 pytestmark = pytest.mark.long
 
@@ -108,11 +109,11 @@ def test_a_token_as_awx_injects_it_joins_a_plain_worker(fleet):
 
 
 def test_a_reboot_happens_with_consent(fleet):
-    boot = shell("gpu4", "cat /proc/sys/kernel/random/boot_id")
+    boot = boot_id("gpu4")
     fleet.inventory("cp1", *NODES).succeeds(
         "--limit", "gpu4", playbook="playbooks/exclusive.yml", gpu_allow_reboot="yes"
     )
-    assert shell("gpu4", "cat /proc/sys/kernel/random/boot_id") != boot
+    assert boot_id("gpu4") != boot
     assert serves("gpu4", 1)
 
 

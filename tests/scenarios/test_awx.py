@@ -8,7 +8,8 @@ import yaml
 from lab import access, layout
 from tests.awx.launching import Launcher
 from tests.awx.server import Awx
-from tests.scenarios.harness import SETTINGS, get, kubectl, loaded, offers, out_of_service, shell
+from tests.scenarios.harness.cluster import get, kubectl, offers, out_of_service
+from tests.scenarios.harness.hosts import SETTINGS, loaded, shell
 
 pytestmark = pytest.mark.long
 

@@ -7,19 +7,9 @@ import time
 import pytest
 
 from lab import programs
-from tests.scenarios.harness import (
-    COMPUTED,
-    SETTINGS,
-    deploy,
-    eventually,
-    get,
-    kubectl,
-    lab,
-    offers,
-    out_of_service,
-    running,
-    shell,
-)
+from tests.scenarios.harness.cluster import deploy, get, kubectl, offers, out_of_service, running
+from tests.scenarios.harness.fleet import COMPUTED
+from tests.scenarios.harness.hosts import SETTINGS, eventually, lab, shell
 
 pytestmark = pytest.mark.long
 

@@ -6,22 +6,20 @@ import subprocess
 
 import pytest
 
-from tests.scenarios.harness import (
-    COMPUTED,
+from tests.scenarios.harness.cluster import (
     deploy,
-    eventually,
     example,
     example_runs,
     get,
     kubectl,
-    lab,
     offers,
     out_of_service,
     protected,
     reaches,
-    shell,
     taints,
 )
+from tests.scenarios.harness.fleet import COMPUTED
+from tests.scenarios.harness.hosts import eventually, lab, shell
 
 pytestmark = pytest.mark.long
 

@@ -6,22 +6,25 @@ import time
 import pytest
 
 from tests.scenarios import watch
-from tests.scenarios.harness import (
-    COMPUTED,
+from tests.scenarios.harness.cluster import (
     IMAGE,
-    assert_same,
     deploy,
-    eventually,
-    fingerprint,
     get,
     gpu_pod,
     kubectl,
-    loaded,
-    no_containers_under,
     offers,
     out_of_service,
     reaches,
     running,
+)
+from tests.scenarios.harness.fleet import COMPUTED
+from tests.scenarios.harness.hosts import (
+    assert_same,
+    boot_id,
+    eventually,
+    fingerprint,
+    loaded,
+    no_containers_under,
     shell,
 )
 
@@ -124,11 +127,12 @@ def test_maintenance_waits_for_a_job_and_keeps_the_node_out_until_it_is_brought_
 
 def test_a_reboot_needs_a_module_for_the_next_kernel(fleet):
     reboot = {"gpu_maintenance_reboot": True, "gpu_allow_reboot": True}
-    boot = shell("gpu1", "cat /proc/sys/kernel/random/boot_id; touch /boot/vmlinuz-9.9.9")
+    boot = boot_id("gpu1")
+    shell("gpu1", "touch /boot/vmlinuz-9.9.9")
     maintenance(fleet, "gpu1", "back", "fails", **reboot).says("kernel 9.9.9, which has no module")
     shell("gpu1", "rm /boot/vmlinuz-9.9.9")
     maintenance(fleet, "gpu1", "back", **reboot).says(COMPUTED)
-    assert (shell("gpu1", "cat /proc/sys/kernel/random/boot_id") == boot, out_of_service("gpu1")) == (False, None)
+    assert (boot_id("gpu1") == boot, out_of_service("gpu1")) == (False, None)
     eventually(lambda: running("train"))
 
 

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.scenarios.harness import IMAGE, SETTINGS, fault, shell
+from tests.scenarios.harness.cluster import IMAGE
+from tests.scenarios.harness.hosts import SETTINGS, fault, shell
 
 pytestmark = pytest.mark.long
 

@@ -5,13 +5,11 @@ import json
 import pytest
 
 from tests.scenarios import watch
-from tests.scenarios.harness import (
-    COMPUTED,
+from tests.scenarios.harness.cluster import (
     cards_seen,
     deploy,
     example,
     example_runs,
-    fault,
     get,
     gpu_pod,
     kubectl,
@@ -20,8 +18,9 @@ from tests.scenarios.harness import (
     out_of_service,
     reaches,
     running,
-    shell,
 )
+from tests.scenarios.harness.fleet import COMPUTED
+from tests.scenarios.harness.hosts import fault, shell
 
 pytestmark = pytest.mark.long
 

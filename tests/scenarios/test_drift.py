@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.scenarios.harness import example_runs, shell
+from tests.scenarios.harness.cluster import example_runs
+from tests.scenarios.harness.hosts import shell
 
 pytestmark = pytest.mark.long
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.scenarios.harness import SETTINGS, eventually, loaded, shell
+from tests.scenarios.harness.hosts import SETTINGS, eventually, loaded, shell
 
 pytestmark = pytest.mark.long
 

@@ -7,21 +7,18 @@ import signal
 import pytest
 
 from tests.scenarios import watch
-from tests.scenarios.harness import (
-    SABOTEUR,
+from tests.scenarios.harness.cluster import (
     deploy,
-    eventually,
     example_runs,
     get,
     kubectl,
-    loaded,
     offers,
-    on_host,
     out_of_service,
     protected,
     running,
-    shell,
 )
+from tests.scenarios.harness.fleet import SABOTEUR
+from tests.scenarios.harness.hosts import eventually, loaded, on_host, shell
 
 pytestmark = pytest.mark.long
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.scenarios.harness import lab, shell
+from tests.scenarios.harness.hosts import lab, shell
 
 pytestmark = pytest.mark.long
 

@@ -4,18 +4,8 @@ import json
 
 import pytest
 
-from tests.scenarios.harness import (
-    SETTINGS,
-    eventually,
-    example,
-    example_runs,
-    get,
-    kubectl,
-    lab,
-    offers,
-    reaches,
-    shell,
-)
+from tests.scenarios.harness.cluster import example, example_runs, get, kubectl, offers, reaches
+from tests.scenarios.harness.hosts import SETTINGS, eventually, lab, shell
 
 pytestmark = pytest.mark.long
 

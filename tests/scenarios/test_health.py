@@ -4,19 +4,9 @@ import json
 
 import pytest
 
-from tests.scenarios.harness import (
-    COMPUTED,
-    deploy,
-    eventually,
-    fault,
-    get,
-    gpu_pod,
-    kubectl,
-    offers,
-    out_of_service,
-    running,
-    shell,
-)
+from tests.scenarios.harness.cluster import deploy, get, gpu_pod, kubectl, offers, out_of_service, running
+from tests.scenarios.harness.fleet import COMPUTED
+from tests.scenarios.harness.hosts import boot_id, eventually, fault, shell
 
 pytestmark = pytest.mark.long
 
@@ -31,10 +21,6 @@ def condition(name):
     conditions = {each["type"]: each for each in get("node", name)["status"]["conditions"]}
     assert conditions["Ready"]["status"] == "True", conditions["Ready"]
     return tuple(conditions.get("GPUUnhealthy", {}).get(key) for key in ("status", "reason"))
-
-
-def boot(host):
-    return shell(host, "cat /proc/sys/kernel/random/boot_id")
 
 
 def codes(entry):
@@ -103,11 +89,11 @@ def test_no_other_playbook_opens_it(fleet):
 
 
 def test_a_repair_drains_with_consent_resets_the_card_and_opens_the_node(fleet):
-    before, booted = running("train"), boot("gpu1")
+    before, booted = running("train"), boot_id("gpu1")
     fleet.refuses(HOSTS, **{**REPAIR, "gpu_allow_drain": False}).says("reset the card at", "gpu_allow_drain")
     assert running("train") == before
     fleet.succeeds(**REPAIR, gpu_burn_in_seconds=3).says("2 idle device(s) worked for 3 s", COMPUTED)
-    assert (out_of_service("gpu1"), condition("gpu1"), boot("gpu1")) == (None, ("False", "GPUsProven"), booted)
+    assert (out_of_service("gpu1"), condition("gpu1"), boot_id("gpu1")) == (None, ("False", "GPUsProven"), booted)
     eventually(lambda: running("train") not in ([], before))
     assert "119" in shell("gpu1", "dmesg")  # which no longer counts
     fleet.changes_nothing(HOSTS)
@@ -115,10 +101,10 @@ def test_a_repair_drains_with_consent_resets_the_card_and_opens_the_node(fleet):
 
 def test_a_dead_nvlink_takes_a_reboot_and_its_consent(fleet):
     shell("hgx", "echo nvlink-down >> /etc/lab/faults")
-    booted = boot("hgx")
+    booted = boot_id("hgx")
     fleet.refuses(HOSTS, **REPAIR).says("11 of its NVLinks are up", "gpu_allow_reboot")
     fleet.succeeds(**REPAIR, gpu_allow_reboot=True)
-    assert (out_of_service("hgx"), boot("hgx") == booted, offers("hgx")) == (None, False, {GPU: 2})
+    assert (out_of_service("hgx"), boot_id("hgx") == booted, offers("hgx")) == (None, False, {GPU: 2})
 
 
 def test_after_two_repairs_in_vain_the_node_is_left_out_until_it_is_well(fleet):
@@ -126,7 +112,7 @@ def test_after_two_repairs_in_vain_the_node_is_left_out_until_it_is_well(fleet):
         fleet.fails(**REPAIR, gpu_allow_reboot=True).says("reset the card at")
         fleet.fails(**REPAIR, gpu_allow_reboot=True).says("reboot into", "2 repairs were in vain", "For the vendor")
         # That run ended at the sick card, with no wait for a kubelet that had just started.
-        eventually(lambda: get("node", "node01")["status"]["nodeInfo"]["bootID"] == boot("node01").strip())
+        eventually(lambda: get("node", "node01")["status"]["nodeInfo"]["bootID"] == boot_id("node01"))
         kubectl("wait", "--for=condition=Ready", "--timeout=120s", "node/node01")
         # Its pods are starting again and write to the host, so the host's files are no evidence here.
         given_up = fleet.fails(**REPAIR, gpu_allow_reboot=True).says("serial 132", "Tried: reset", "Tried: reboot")

@@ -10,7 +10,8 @@ import pytest
 
 from lab import layout
 from tests.package.building import build, galaxy
-from tests.scenarios.harness import ROOT, SETTINGS, checkout, example_runs, lab
+from tests.scenarios.harness.cluster import example_runs
+from tests.scenarios.harness.hosts import ROOT, SETTINGS, checkout, lab
 
 pytestmark = pytest.mark.long
 

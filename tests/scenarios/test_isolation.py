@@ -2,19 +2,8 @@
 
 import pytest
 
-from tests.scenarios.harness import (
-    SETTINGS,
-    cards_seen,
-    deploy,
-    eventually,
-    example,
-    example_runs,
-    get,
-    kubectl,
-    lab,
-    running,
-    shell,
-)
+from tests.scenarios.harness.cluster import cards_seen, deploy, example, example_runs, get, kubectl, running
+from tests.scenarios.harness.hosts import SETTINGS, eventually, lab, shell
 
 pytestmark = pytest.mark.long
 

@@ -5,18 +5,9 @@ import re
 import pytest
 
 from tests.manual import assert_shown
-from tests.scenarios.harness import (
-    COMPUTED,
-    ROOT,
-    deploy,
-    example,
-    fault,
-    kubectl,
-    loaded,
-    out_of_service,
-    reaches,
-    shell,
-)
+from tests.scenarios.harness.cluster import deploy, example, kubectl, out_of_service, reaches
+from tests.scenarios.harness.fleet import COMPUTED
+from tests.scenarios.harness.hosts import ROOT, fault, loaded, shell
 
 pytestmark = pytest.mark.long
 

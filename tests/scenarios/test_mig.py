@@ -4,20 +4,9 @@ import re
 
 import pytest
 
-from tests.scenarios.harness import (
-    COMPUTED,
-    eventually,
-    example,
-    example_runs,
-    get,
-    held,
-    kubectl,
-    offers,
-    ours,
-    reaches,
-    reboot,
-    shell,
-)
+from tests.scenarios.harness.cluster import example, example_runs, get, held, kubectl, offers, ours, reaches
+from tests.scenarios.harness.fleet import COMPUTED
+from tests.scenarios.harness.hosts import eventually, reboot, shell
 
 pytestmark = pytest.mark.long
 

@@ -5,7 +5,7 @@ import re
 import subprocess
 
 from lab.downloads import driver_installer
-from tests.scenarios.harness import ROOT, SETTINGS, shell
+from tests.scenarios.harness.hosts import ROOT, SETTINGS, shell
 
 HOSTS = ("gpu3", "old1", "blackwell")
 # Here the lab has a quick stand-in for driver 550, which the built-in checksum would refuse.

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
-from tests.scenarios.harness import COMPUTED, example_runs, get, kubectl, offers, shell
+from tests.scenarios.harness.cluster import example_runs, get, kubectl, offers
+from tests.scenarios.harness.fleet import COMPUTED
+from tests.scenarios.harness.hosts import shell
 
 pytestmark = pytest.mark.long
 

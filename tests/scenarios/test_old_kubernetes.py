@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.scenarios.harness import ROOT, example, example_runs, get, lab, offers, shell
+from tests.scenarios.harness.cluster import example, example_runs, get, offers
+from tests.scenarios.harness.hosts import ROOT, lab, shell
 
 pytestmark = [
     pytest.mark.long,

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.scenarios.harness import get, shell, taints
+from tests.scenarios.harness.cluster import get, taints
+from tests.scenarios.harness.hosts import shell
 
 pytestmark = pytest.mark.long
 

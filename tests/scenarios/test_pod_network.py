@@ -6,7 +6,9 @@ import pytest
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.kubeadm import flannel
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import settings
 
-from tests.scenarios.harness import COMPUTED, SETTINGS, example_runs, get, kubectl
+from tests.scenarios.harness.cluster import example_runs, get, kubectl
+from tests.scenarios.harness.fleet import COMPUTED
+from tests.scenarios.harness.hosts import SETTINGS
 
 pytestmark = pytest.mark.long
 

@@ -5,20 +5,9 @@ import json
 
 import pytest
 
-from tests.scenarios.harness import (
-    COMPUTED,
-    IMAGE,
-    deploy,
-    eventually,
-    fault,
-    get,
-    kubectl,
-    lab,
-    offers,
-    out_of_service,
-    running,
-    shell,
-)
+from tests.scenarios.harness.cluster import IMAGE, deploy, get, kubectl, offers, out_of_service, running
+from tests.scenarios.harness.fleet import COMPUTED
+from tests.scenarios.harness.hosts import eventually, fault, lab, shell
 
 pytestmark = pytest.mark.long
 

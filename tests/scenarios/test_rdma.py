@@ -4,19 +4,9 @@ import json
 
 import pytest
 
-from tests.scenarios.harness import (
-    COMPUTED,
-    ROOT,
-    deploy,
-    eventually,
-    gpu_pod,
-    kubectl,
-    offers,
-    ours,
-    reaches,
-    running,
-    shell,
-)
+from tests.scenarios.harness.cluster import deploy, gpu_pod, kubectl, offers, ours, reaches, running
+from tests.scenarios.harness.fleet import COMPUTED
+from tests.scenarios.harness.hosts import ROOT, eventually, shell
 
 pytestmark = pytest.mark.long
 

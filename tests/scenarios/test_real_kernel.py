@@ -11,7 +11,8 @@ import sys
 
 import pytest
 
-from tests.scenarios.harness import ROOT, Fleet, eventually
+from tests.scenarios.harness.fleet import Fleet
+from tests.scenarios.harness.hosts import ROOT, eventually
 
 pytestmark = pytest.mark.long
 

@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.scenarios.harness import COMPUTED, IMAGE, SETTINGS, cards_seen, lab, loaded, shell
+from tests.scenarios.harness.cluster import IMAGE, cards_seen
+from tests.scenarios.harness.fleet import COMPUTED
+from tests.scenarios.harness.hosts import SETTINGS, lab, loaded, shell
 
 pytestmark = pytest.mark.long
 

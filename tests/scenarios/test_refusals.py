@@ -1,6 +1,6 @@
 """Bad input on bare hosts stops the run before any change, with the cause and the remedy."""
 
-from tests.scenarios.harness import SETTINGS, shell
+from tests.scenarios.harness.hosts import SETTINGS, shell
 
 HOSTS = ("cp1", "gpu1", "gpu2", "gpu4", "noheaders", "plain1")
 

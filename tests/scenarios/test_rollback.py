@@ -7,22 +7,24 @@ import time
 
 import pytest
 
-from tests.scenarios.harness import (
-    COMPUTED,
-    SETTINGS,
+from tests.scenarios.harness.cluster import (
     deploy,
-    eventually,
     example_runs,
-    fault,
     get,
     kubectl,
-    loaded,
-    no_containers_under,
     offers,
     out_of_service,
     protected,
-    reboot,
     running,
+)
+from tests.scenarios.harness.fleet import COMPUTED
+from tests.scenarios.harness.hosts import (
+    SETTINGS,
+    eventually,
+    fault,
+    loaded,
+    no_containers_under,
+    reboot,
     shell,
     written,
 )

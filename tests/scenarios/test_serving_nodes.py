@@ -2,20 +2,9 @@
 
 import pytest
 
-from tests.scenarios.harness import (
-    COMPUTED,
-    cards_seen,
-    deploy,
-    eventually,
-    get,
-    kubectl,
-    loaded,
-    no_containers_under,
-    out_of_service,
-    protected,
-    shell,
-    taints,
-)
+from tests.scenarios.harness.cluster import cards_seen, deploy, get, kubectl, out_of_service, protected, taints
+from tests.scenarios.harness.fleet import COMPUTED
+from tests.scenarios.harness.hosts import eventually, loaded, no_containers_under, shell
 
 pytestmark = pytest.mark.long
 

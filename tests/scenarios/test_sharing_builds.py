@@ -7,7 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from lab import downloads, layout
-from tests.scenarios.harness import SABOTEUR, loaded, on_host, shell
+from tests.scenarios.harness.fleet import SABOTEUR
+from tests.scenarios.harness.hosts import loaded, on_host, shell
 
 pytestmark = pytest.mark.long
 

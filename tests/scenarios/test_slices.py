@@ -3,7 +3,9 @@
 import pytest
 
 from tests.scenarios import watch
-from tests.scenarios.harness import Fleet, assert_same, fingerprint, get, offers, out_of_service, shell
+from tests.scenarios.harness.cluster import get, offers, out_of_service
+from tests.scenarios.harness.fleet import Fleet
+from tests.scenarios.harness.hosts import assert_same, fingerprint, shell
 
 pytestmark = pytest.mark.long
 

@@ -6,11 +6,8 @@ import subprocess
 import pytest
 
 from tests.scenarios import watch
-from tests.scenarios.harness import (
-    COMPUTED,
-    SETTINGS,
+from tests.scenarios.harness.cluster import (
     deploy,
-    eventually,
     example,
     example_runs,
     get,
@@ -19,8 +16,9 @@ from tests.scenarios.harness import (
     out_of_service,
     reaches,
     running,
-    shell,
 )
+from tests.scenarios.harness.fleet import COMPUTED
+from tests.scenarios.harness.hosts import SETTINGS, eventually, shell
 
 pytestmark = pytest.mark.long
 

@@ -7,7 +7,9 @@ import pytest
 from lab import debian, machines, programs
 from lab.layout import KUBERNETES, PREVIOUS_KUBERNETES
 from tests.scenarios import upgrading, watch
-from tests.scenarios.harness import COMPUTED, ROOT, eventually, get, kubectl, lab, running, shell
+from tests.scenarios.harness.cluster import get, kubectl, running
+from tests.scenarios.harness.fleet import COMPUTED
+from tests.scenarios.harness.hosts import ROOT, eventually, lab, shell
 from tests.scenarios.upgrading import CONTROL_PLANES, UPGRADE, releases
 
 pytestmark = pytest.mark.long

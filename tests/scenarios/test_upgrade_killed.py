@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from tests.scenarios import upgrading, watch
-from tests.scenarios.harness import SABOTEUR
+from tests.scenarios.harness.fleet import SABOTEUR
 from tests.scenarios.upgrading import UPGRADE
 
 pytestmark = pytest.mark.long

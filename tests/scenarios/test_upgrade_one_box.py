@@ -4,7 +4,9 @@ import pytest
 
 from lab.layout import KUBERNETES, PREVIOUS_KUBERNETES
 from tests.scenarios import upgrading
-from tests.scenarios.harness import COMPUTED, SABOTEUR, get, on_host, shell
+from tests.scenarios.harness.cluster import get
+from tests.scenarios.harness.fleet import COMPUTED, SABOTEUR
+from tests.scenarios.harness.hosts import on_host, shell
 from tests.scenarios.upgrading import UPGRADE
 
 pytestmark = pytest.mark.long

@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.scenarios.harness import COMPUTED, example, example_runs, held, kubectl, offers, ours, reaches, shell
+from tests.scenarios.harness.cluster import example, example_runs, held, kubectl, offers, ours, reaches
+from tests.scenarios.harness.fleet import COMPUTED
+from tests.scenarios.harness.hosts import shell
 
 pytestmark = pytest.mark.long
 

@@ -2,19 +2,9 @@
 
 import pytest
 
-from tests.scenarios.harness import (
-    COMPUTED,
-    cards_seen,
-    example,
-    example_runs,
-    get,
-    held,
-    kubectl,
-    offers,
-    ours,
-    reaches,
-    shell,
-)
+from tests.scenarios.harness.cluster import cards_seen, example, example_runs, get, held, kubectl, offers, ours, reaches
+from tests.scenarios.harness.fleet import COMPUTED
+from tests.scenarios.harness.hosts import shell
 
 pytestmark = pytest.mark.long
 

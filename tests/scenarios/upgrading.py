@@ -2,7 +2,8 @@
 
 from lab.layout import KUBERNETES, PREVIOUS_KUBERNETES
 from tests.scenarios import watch
-from tests.scenarios.harness import deploy, eventually, example_runs, get, out_of_service, running
+from tests.scenarios.harness.cluster import deploy, example_runs, get, out_of_service, running
+from tests.scenarios.harness.hosts import eventually
 
 LAB_OPTIONS = ("--kubernetes", PREVIOUS_KUBERNETES)
 HOSTS = ("cp1", "cp2", "cp3", "gpu1", "share1")

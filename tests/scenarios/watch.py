@@ -2,7 +2,8 @@
 
 import json
 
-from tests.scenarios.harness import shell, taints
+from tests.scenarios.harness.cluster import taints
+from tests.scenarios.harness.hosts import shell
 
 _KUBECTL = "kubectl --kubeconfig=/etc/kubernetes/admin.conf"
 

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from tests.scenarios.harness import fingerprint, module_calls
+from tests.scenarios.harness.hosts import fingerprint, module_calls
 
 if __name__ == "__main__":
     verb, *hosts = sys.argv[1:]

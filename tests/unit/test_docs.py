@@ -9,7 +9,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.model import specs
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import settings
 
 from tests.manual import OUTPUT, PAGES
-from tests.scenarios.harness import ROOT
+from tests.scenarios.harness.hosts import ROOT
 
 pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 

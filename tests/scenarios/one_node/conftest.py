@@ -1,6 +1,7 @@
 import pytest
 
-from tests.scenarios.harness import COMPUTED, Fleet, started
+from tests.scenarios.harness.fleet import COMPUTED, Fleet
+from tests.scenarios.harness.hosts import started
 
 
 @pytest.fixture(scope="package")

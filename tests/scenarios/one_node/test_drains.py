@@ -5,7 +5,8 @@ import signal
 
 import pytest
 
-from tests.scenarios.harness import deploy, eventually, get, gpu_pod, kubectl, out_of_service, protected, running, shell
+from tests.scenarios.harness.cluster import deploy, get, gpu_pod, kubectl, out_of_service, protected, running
+from tests.scenarios.harness.hosts import eventually, shell
 
 pytestmark = pytest.mark.long
 

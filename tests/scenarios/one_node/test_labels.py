@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.scenarios.harness import get, gpu_pod, kubectl, running
+from tests.scenarios.harness.cluster import get, gpu_pod, kubectl, running
 
 pytestmark = pytest.mark.long
 

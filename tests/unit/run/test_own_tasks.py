@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.scenarios.harness import ROOT
+from tests.scenarios.harness.hosts import ROOT
 from tests.unit.action.task import Task
 from tests.unit.clusters import assert_refused, cluster, node
 from tests.unit.hosts import DRIVER, KERNEL, changed, dkms, kernel_state, serving

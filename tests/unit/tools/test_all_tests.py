@@ -57,7 +57,7 @@ def test_a_result_does_not_count_for_other_files(checkout, capsys):
         ("tests/scenarios/test_own.py", ["own", "lint"]),
         ("tests/scenarios/shared/test_first.py", ["shared", "lint"]),
         ("tests/unit/test_other.py", ["lint"]),
-        ("tests/scenarios/harness.py", ["own", "shared", "lint"]),
+        ("tests/scenarios/watch.py", ["own", "shared", "lint"]),
         ("roles/test_looks_like_one.py", ["own", "shared", "lint"]),
     ],
 )

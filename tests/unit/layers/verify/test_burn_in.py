@@ -11,7 +11,7 @@ from ansible_collections.gpufleet.k8s.plugins.plugin_utils.layers.verify import 
 from ansible_collections.gpufleet.k8s.plugins.plugin_utils.run import settings
 
 from lab.cuda_rig import Rig
-from tests.scenarios.harness import ROOT
+from tests.scenarios.harness.hosts import ROOT
 from tests.unit.cluster.fake_api import merge_patch, workload
 from tests.unit.clusters import assert_refused, cluster, node, plan
 from tests.unit.hosts import bare, changed, logged, serving
