@@ -45,17 +45,26 @@ class Api:
         self._open_client = open_client
         self._client: Any = None
         self._source = source
+        self._was_denied = False
 
     def text(self, method: str, path: str, body: Data | None = None, content_type: str = "", **query: Any) -> str:
-        """Try again where that is safe. A busy server has done nothing, but one that failed may have made an object."""
-        for pause in () if path.endswith("/eviction") else _PAUSES:  # a drain asks again by itself
+        pauses = list(_PAUSES)
+        while True:
             try:
                 return self._request(method, path, body, content_type, query)
             except ApiError as error:
-                if error.status != 429 and (error.status < 500 or method == "POST"):
+                if not (pauses and self._may_repeat(method, path, error)):
+                    self._was_denied |= error.lacks_rights
                     raise
-            time.sleep(pause)
-        return self._request(method, path, body, content_type, query)
+            time.sleep(pauses.pop(0))
+
+    def _may_repeat(self, method: str, path: str, error: ApiError) -> bool:
+        """A server that is busy or denies the right has done nothing, but one that failed may have made an object."""
+        if error.status == 403:  # one that has just started denies even an admin, until it has read the role bindings
+            return error.lacks_rights and not self._was_denied
+        if path.endswith("/eviction"):  # a drain asks again by itself
+            return False
+        return error.status == 429 or (error.status >= 500 and method != "POST")
 
     def _open(self) -> Any:
         """The client begins by reading the server's list of APIs, and trusts it to be one."""

@@ -52,6 +52,23 @@ def test_and_not_otherwise_nor_for_ever(monkeypatch, method, end, status, tries)
     assert len(left) == 9 - tries
 
 
+DENIED = 403, {"message": 'pods is forbidden: User "kubernetes-admin" cannot create resource "pods"'}
+
+
+@pytest.mark.parametrize(("method", "end"), [("PATCH", ""), ("POST", ""), ("POST", "/a/eviction")])
+def test_a_server_that_has_not_read_its_role_bindings_yet_is_asked_again(monkeypatch, method, end):
+    with answering(monkeypatch, DENIED, DENIED, (200, {"done": 1})) as (client, __):
+        assert client.call(method, PATH + end, {}) == {"done": 1}
+
+
+def test_a_credential_that_does_lack_a_right_costs_the_wait_once(monkeypatch):
+    with answering(monkeypatch, *[DENIED] * 9) as (client, left):
+        for unasked in (4, 3):
+            with pytest.raises(api.ApiError, match="cluster admin's rights"):
+                client.call("POST", PATH, {})
+            assert len(left) == unasked
+
+
 def test_a_listing_that_expires_gives_each_object_once(monkeypatch):
     with answering(monkeypatch, page("a", more="1"), 410, page("a", "b", more="2"), page("c")) as (client, __):
         assert [item["metadata"]["name"] for item in client.items(PATH)] == ["a", "b", "c"]
